@@ -1,0 +1,53 @@
+"""Find symptoms, tests, diagnoses, drugs and procedures in clinical notes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from picrf._documents import Document, Entity
+from picrf._errors import PicrfError
+from picrf._version import __version__
+
+if TYPE_CHECKING:
+    from picrf._evaluation import compare, evaluate, score
+    from picrf._formats import read, write
+    from picrf._integrations.estimator import CRF
+    from picrf._model import Model, load, train
+
+__all__ = [
+    "CRF",
+    "Document",
+    "Entity",
+    "Model",
+    "PicrfError",
+    "__version__",
+    "compare",
+    "evaluate",
+    "load",
+    "read",
+    "score",
+    "train",
+    "write",
+]
+
+# Imported on first use, so that `picrf --help` does not wait for NumPy and Numba.
+_HOMES = {
+    "CRF": "_integrations.estimator",
+    "Model": "_model",
+    "compare": "_evaluation",
+    "evaluate": "_evaluation",
+    "load": "_model",
+    "read": "_formats",
+    "score": "_evaluation",
+    "train": "_model",
+    "write": "_formats",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'picrf' has no attribute {name!r}")
+        return getattr(import_module(f"picrf.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

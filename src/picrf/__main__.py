@@ -1,0 +1,3 @@
+from picrf._cli import main
+
+main()

@@ -1,0 +1,66 @@
+"""Arguments that commands share, and flags made from a dataclass of options."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import Field, fields, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from picrf._options import flag
+
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A trained model.")]
+Corpora = Annotated[
+    list[Path], typer.Argument(metavar="CORPUS...", help="Annotated files or folders.")
+]
+Threads = Annotated[
+    int | None, typer.Option(help="How many threads to use. By default, one for each CPU.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn each keyword-only parameter whose type is a dataclass into one flag for each field.
+
+    If the parameter has a default, the flags take their defaults from it.
+    """
+    parameters = []
+    groups: dict[str, Any] = {}
+    for parameter in inspect.signature(command).parameters.values():
+        group = parameter.annotation
+        if is_dataclass(group):
+            groups[parameter.name] = group
+            parameters += [_flag(declared, parameter.default) for declared in fields(group)]
+        else:
+            parameters.append(parameter)
+
+    @functools.wraps(command)
+    def gathered(**given: Any) -> None:
+        for name, group in groups.items():
+            values = {declared.name: given.pop(declared.name) for declared in fields(group)}
+            given[name] = group(**{key: v for key, v in values.items() if v is not None})
+        command(**given)
+
+    gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return gathered
+
+
+def _flag(declared: Field[Any], defaults: object) -> inspect.Parameter:
+    details = declared.metadata
+    kind: Any = declared.type
+    default = getattr(defaults, declared.name, declared.default)
+    name = details.get("flag", flag(declared.name))
+    if "tuple" in str(kind):
+        kind, default = (list[str] if details.get("repeat") else str) | None, None
+    elif kind == bool | None:
+        name = f"{name}/--no-{name.removeprefix('--')}"
+    metavar = details.get("metavar") or "|".join(details.get("choices", ())) or None
+    return inspect.Parameter(
+        declared.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=default,
+        annotation=Annotated[kind, typer.Option(name, help=details["help"], metavar=metavar)],
+    )

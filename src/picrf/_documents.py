@@ -1,0 +1,152 @@
+"""Notes and their entities. Spans are the truth; tags are an encoding of them."""
+
+from collections import deque
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import repeat
+from operator import index
+from typing import Any
+
+from picrf import _limits
+from picrf._errors import PicrfError
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """A typed span of a note. Offsets count code points, and `end` is exclusive.
+
+    A discontinuous entity runs from its least start to its greatest end, and lists its
+    pieces in `fragments`.
+    """
+
+    start: int
+    end: int
+    label: str
+    text: str = ""
+    confidence: float | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
+    fragments: tuple[tuple[int, int], ...] = field(default=(), repr=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        try:
+            object.__setattr__(self, "start", index(self.start))
+            object.__setattr__(self, "end", index(self.end))
+        except TypeError:
+            raise PicrfError("An entity's start and end must be whole numbers.") from None
+        if not 0 <= self.start < self.end:
+            raise PicrfError(
+                f"The offsets {self.start}-{self.end} are not a span. "
+                "Give a start of 0 or more, and an end after it."
+            )
+        if not isinstance(self.label, str) or not self.label.strip():
+            raise PicrfError(f"The entity at {self.start}-{self.end} has no type. Give it a label.")
+
+
+def found_entities(
+    starts: list[int], ends: list[int], labels: list[str], texts: list[str], confidence: list[float]
+) -> list[Entity]:
+    """Entities from the tagger's own columns, which need no check.
+
+    Filling one field of all of them at a time is four times as fast as the constructor.
+    """
+    entities = list(map(object.__new__, repeat(Entity, len(starts))))
+    columns: dict[str, Iterable[object]] = {
+        "start": starts,
+        "end": ends,
+        "label": labels,
+        "text": texts,
+        "confidence": confidence,
+        "attributes": [{} for _ in starts],
+        "fragments": repeat(()),
+    }
+    for name, values in columns.items():
+        deque(map(vars(Entity)[name].__set__, entities, values), maxlen=0)
+    return entities
+
+
+@dataclass(frozen=True, slots=True)
+class GivenTokens:
+    """The rows of a column file, as spans of its document's text."""
+
+    starts: Sequence[int]
+    ends: Sequence[int]
+    sentence_ends: Sequence[int]
+    """For each sentence, the number of rows up to its end. A line break separates sentences."""
+    columns: Sequence[Sequence[str]]
+    """`columns[c][row]`: every column as it was written, the token first and the tag last."""
+    characters: bool = False
+    """Whether rows are characters, joined by nothing, rather than words joined by one space."""
+    bounded: bool = False
+    """Whether the file marked its documents. If not, this document is just one sentence."""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A note, with the entities annotated or found in it."""
+
+    id: str | int
+    text: str = field(repr=False)
+    entities: Sequence[Entity] = field(default=(), repr=False)
+    meta: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    tokens: GivenTokens | None = field(default=None, repr=False, compare=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        check_note(self.text)
+        object.__setattr__(self, "entities", tuple(map(self._quoted, self.entities)))
+
+    def _quoted(self, entity: Entity) -> Entity:
+        if not isinstance(entity, Entity):
+            raise PicrfError("A document's entities must be picrf.Entity objects.")
+        if entity.end > len(self.text):
+            raise PicrfError(
+                f"The entity at {entity.start}-{entity.end} ends past its note, which has "
+                f"{len(self.text)} characters. Offsets must count the characters of the text."
+            )
+        quote = self.text[entity.start : entity.end]
+        if entity.text == quote:
+            return entity
+        if entity.text:
+            raise PicrfError(
+                f"The entity at {entity.start}-{entity.end} quotes other text than its note has "
+                "there. Correct the offsets, or leave the quote out."
+            )
+        return replace(entity, text=quote)
+
+
+def check_note(text: object) -> None:
+    """Refuse what is not a note, or is too long to be one."""
+    if not isinstance(text, str):
+        raise PicrfError(f"A note's text must be a string, not {type(text).__name__}.")
+    if len(text) > _limits.NOTE_CHARACTERS:
+        raise PicrfError(
+            f"A note has {len(text):,} characters, and the limit is "
+            f"{_limits.NOTE_CHARACTERS:,}. Split it into smaller notes."
+        )
+
+
+def tidy_entities(entities: Iterable[Entity], types: Collection[str] | None = None) -> list[Entity]:
+    """Entities as training and scoring count them: of the chosen types, in the order of the text,
+    without whitespace at their edges, and each once."""
+    distinct: dict[tuple[int, int, str], Entity] = {}
+    for entity in entities:
+        if types is not None and entity.label not in types:
+            continue
+        core = entity.text.strip()
+        if core and core != entity.text:
+            start = entity.start + entity.text.index(core)
+            entity = replace(entity, start=start, end=start + len(core), text=core)
+        distinct.setdefault((entity.start, entity.end, entity.label), entity)
+    return [distinct[key] for key in sorted(distinct)]
+
+
+def without_overlaps(entities: Iterable[Entity]) -> list[Entity]:
+    """Of overlapping entities keep the longest; ties go to the earlier start, then the type."""
+    ranked = sorted(entities, key=lambda e: (e.start - e.end, e.start, e.label))
+    taken = bytearray(max((entity.end for entity in ranked), default=0))
+    kept = []
+    for entity in ranked:
+        # What is already kept is no shorter, so it can only overlap by covering an end.
+        if not (taken[entity.start] or taken[entity.end - 1]):
+            taken[entity.start : entity.end] = b"\1" * (entity.end - entity.start)
+            kept.append(entity)
+    return sorted(kept, key=lambda entity: entity.start)
