@@ -1,0 +1,92 @@
+"""A state graph with scores on its edges, and the questions that it answers about tokens."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picrf._engine.graph import Graph
+from picrf._engine.lattice import forward_backward, viterbi
+from picrf._engine.logspace import log_forward_backward
+from picrf._engine.spans import Posterior, candidate_spans, span_probabilities
+from picrf._engine.vectors import table
+from picrf._jit import F64, I32, U32, F32s, I32s
+
+_NO_ROWS = table(0, 1)
+_NO_COUNTS = np.empty(0)
+
+
+def longest_first(bounds: I32) -> tuple[NDArray[np.intp], I32, I32]:
+    """The order in which kernels take sequences, and their starts and lengths in that order."""
+    lengths = bounds[1:] - bounds[:-1]
+    order = (-lengths).argsort(kind="stable")
+    return order, bounds[order], lengths[order]
+
+
+class Chain:
+    """`scores` is a `table` by token and column; `bounds` cuts it into non-empty sequences."""
+
+    def __init__(self, graph: Graph, edge_scores: NDArray[np.floating]) -> None:
+        self.graph = graph
+        self.shift = float(edge_scores.max())
+        shifted = edge_scores.astype(np.float64) - self.shift
+        self.factors = np.exp(shifted).astype(np.float32)
+        # The scores that the rounded factors stand for. Were the gold path scored with the
+        # unrounded ones, one rounding, times the count of O -> O, would blur the loss.
+        self.edge_scores = np.log(self.factors, out=shifted, where=shifted > -60, dtype=np.float64)
+
+    def best_tags(self, scores: F32s, bounds: I32) -> I32:
+        _, starts, lengths = longest_first(bounds)
+        edge_scores = self.edge_scores.astype(np.float32)
+        return self.graph.tag[viterbi(self.graph.wiring, edge_scores, scores, starts, lengths)]
+
+    def posterior(self, scores: F32s, bounds: I32) -> tuple[Posterior, F64]:
+        """The marginal of each state at each token, and each sequence's log Z."""
+        order, starts, lengths = longest_first(bounds)
+        states = np.arange(len(self.graph.states) - 1, dtype=np.uint32)
+        marginals, forwards = table(len(scores), len(states)), table(len(scores), len(states))
+        log_z, in_logs = np.empty(len(order)), np.empty(len(order), np.uint8)
+        log_z[order], in_logs[order] = self._sweep(
+            scores, starts, lengths, states, marginals, forwards, _NO_COUNTS
+        )
+        log_z += self.shift * (bounds[1:] - bounds[:-1] + 1)
+        return Posterior(marginals, forwards, in_logs, bounds), log_z
+
+    def expectations(
+        self, scores: F32s, starts: I32, lengths: I32, marginals: F32s
+    ) -> tuple[float, F64]:
+        """Write each column's marginals. Return the sum of log Z, under the shifted
+        `edge_scores`, and each edge's expected count. Sequences come longest first."""
+        counts, columns = np.zeros(len(self.factors)), self.graph.wiring.column
+        log_z, _ = self._sweep(scores, starts, lengths, columns, marginals, _NO_ROWS, counts)
+        return float(log_z.sum()), counts
+
+    def span_probabilities(self, posterior: Posterior, spelling: I32s, spans: I32s) -> F64:
+        wiring, factors = self.graph.wiring, self.factors.astype(np.float64)
+        return span_probabilities(wiring, self.edge_scores, factors, posterior, spelling, spans)
+
+    def candidate_spans(self, posterior: Posterior, spelling: I32s, least: float) -> I32s:
+        return candidate_spans(self.graph.wiring, posterior, spelling, least)
+
+    def _sweep(
+        self,
+        scores: F32s,
+        starts: I32,
+        lengths: I32,
+        columns: U32,
+        marginals: F32s,
+        forwards: F32s,
+        counts: F64,
+    ) -> tuple[F64, NDArray[np.bool_]]:
+        """Forward-backward in float32, and again in log space where that was not safe."""
+        wiring, outputs = self.graph.wiring, (columns, marginals, forwards, counts)
+        log_z = forward_backward(wiring, self.factors, scores, starts, lengths, *outputs)
+        unsafe = ~np.isfinite(log_z)
+        if unsafe.any():
+            if len(counts):  # They hold the unsafe sequences' share too.
+                counts[:] = 0
+                safe = starts[~unsafe], lengths[~unsafe]
+                forward_backward(wiring, self.factors, scores, *safe, *outputs)
+            for n in np.flatnonzero(unsafe):
+                rows = slice(starts[n], starts[n] + lengths[n])
+                outputs = (columns, marginals[rows], forwards[rows], counts)
+                log_z[n] = log_forward_backward(wiring, self.edge_scores, scores[rows], *outputs)
+        return log_z, unsafe

@@ -1,0 +1,252 @@
+"""Minimise  f(w) + c1 * sum |w| + c2 * sum w^2  by L-BFGS, or by OWL-QN when c1 > 0.
+
+The two-loop recursion runs on the inner products of the remembered steps, so an iteration reads
+their vectors twice instead of four times. No sum goes through BLAS, whose last bits change with
+its thread count.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from picrf._engine.threads import Team
+from picrf._jit import F32, F64, F32s, F64s, summing_kernel
+
+_PIECE = 2**17  # Threads share out pieces of this fixed size.
+_RUN = 2**10  # Sums run this far in float32, inside the fastest cache.
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults of the stopping rule are CRFsuite's."""
+
+    c1: float
+    c2: float
+    max_iterations: int | None = None
+    epsilon: float = 1e-5
+    """Stop when |gradient| / max(1, |weights|) is no more than this,"""
+    delta: float = 1e-5
+    period: int = 10
+    """or when the loss fell by less than `delta` of itself in the last `period` iterations."""
+    memories: int = 6
+    max_linesearch: int = 20
+
+
+class Minimum(NamedTuple):
+    weights: F32
+    loss: float
+    iterations: int
+    converged: bool
+
+
+@summing_kernel
+def _penalise(weights: F32, gradient: F32, c1: float, c2: float, steepest: F32) -> F64:
+    """Add the L2 term to `gradient`, and write the steepest slope, which allows for L1's corner
+    at zero. Return sum |w|, sum w^2 and the slope's sum of squares."""
+    l1, l2, zero = np.float32(c1), np.float32(2 * c2), np.float32(0)
+    absolute = squares = slopes = 0.0
+    for n in range(len(weights)):
+        weight = weights[n]
+        slope = gradient[n] + l2 * weight
+        gradient[n] = slope
+        up, down = slope + l1, slope - l1
+        slope = up if weight > 0 else down if weight < 0 else min(up, zero) + max(down, zero)
+        steepest[n] = slope
+        absolute += abs(weight)
+        squares += np.float64(weight) * weight
+        slopes += slope * slope
+    return np.array([absolute, squares, slopes])
+
+
+@summing_kernel
+def _move(old: F32, direction: F32, steepest: F32, length: float, signed: bool, new: F32) -> float:
+    """Step from `old` to `new`, and return the change of loss that the slope predicts.
+    If `signed`, a weight stops at zero instead of crossing it."""
+    change, step = 0.0, np.float32(length)
+    for n in range(len(old)):
+        weight = old[n] + step * direction[n]
+        if signed and weight * (old[n] if old[n] != 0 else -steepest[n]) <= 0:
+            weight = np.float32(0)
+        new[n] = weight
+        change += (weight - old[n]) * steepest[n]
+    return change
+
+
+@summing_kernel
+def _products(memory: F32s, begin: int, scale: F32, a: F32, b: F32) -> F64s:
+    """Each remembered vector's inner products with `a` and `b`. Even rows of `memory` are steps;
+    odd rows are changes of gradient, whose products are weighted by `scale`."""
+    totals = np.zeros((len(memory), 2))
+    scaled = np.empty((2, _RUN), np.float32)
+    for start in range(0, len(a), _RUN):
+        run_a, run_b, run_scale = a[start:][:_RUN], b[start:][:_RUN], scale[start:][:_RUN]
+        for n in range(len(run_a)):
+            scaled[0, n], scaled[1, n] = run_a[n] * run_scale[n], run_b[n] * run_scale[n]
+        for row in range(len(memory)):
+            vector = memory[row][begin + start :]
+            x, y = (scaled[0], scaled[1]) if row % 2 else (run_a, run_b)
+            with_a = with_b = np.float32(0)
+            for n in range(len(run_a)):
+                with_a += vector[n] * x[n]
+                with_b += vector[n] * y[n]
+            totals[row, 0] += with_a
+            totals[row, 1] += with_b
+    return totals
+
+
+@summing_kernel
+def _combine(memory: F32s, begin: int, scale: F32, steepest: F32, mix: F32, direction: F32) -> None:
+    """direction = sum of mix * steps + scale * (mix[-1] * steepest + sum of mix * changes)."""
+    for start in range(0, len(direction), _RUN):
+        out, run_scale, slope = direction[start:][:_RUN], scale[start:], steepest[start:]
+        for n in range(len(out)):
+            out[n] = mix[-1] * slope[n] * run_scale[n]
+        for row in range(0, len(memory), 2):
+            step, change = memory[row][begin + start :], memory[row + 1][begin + start :]
+            of_step, of_change = mix[row], mix[row + 1]
+            for n in range(len(out)):
+                out[n] += of_step * step[n] + of_change * change[n] * run_scale[n]
+
+
+class _Point:
+    def __init__(self, size: int, signed: bool) -> None:
+        self.weights, self.gradient = np.zeros((2, size), np.float32)
+        self.steepest = np.zeros(size, np.float32) if signed else self.gradient
+        self.loss = self.norm = self.slope = math.nan
+
+
+class _Search:
+    """`scale` is the first guess at the inverse Hessian's diagonal. It shapes the path alone:
+    the penalties and the stopping rule see the true weights."""
+
+    def __init__(
+        self, function: Callable[[F32, F32], float], scale: F32, settings: Settings, team: Team
+    ) -> None:
+        self.function, self.scale, self.settings, self.team = function, scale, settings, team
+        size, memories = len(scale), settings.memories
+        self.here, self.there = _Point(size, settings.c1 > 0), _Point(size, settings.c1 > 0)
+        self.direction = np.zeros(size, np.float32)
+        self.memory = np.zeros((2 * memories, size), np.float32)
+        self.remembered: list[int] = []  # Places in memory, oldest first.
+        self.with_change = np.zeros((2 * memories, memories))
+        self.with_slope = np.zeros(2 * memories)
+
+    def _over_pieces(self, work: Callable[[slice], Any]) -> Any:
+        count = -(-len(self.scale) // _PIECE)
+        results = self.team.run(count, lambda n: work(slice(n * _PIECE, (n + 1) * _PIECE)))
+        return None if results[0] is None else sum(results)
+
+    def evaluate(self, point: _Point) -> None:
+        c1, c2 = self.settings.c1, self.settings.c2
+        loss = self.function(point.weights, point.gradient)
+        spare = point.steepest if c1 else self.memory[2 * self._next_place()]
+        absolute, squares, slopes = self._over_pieces(
+            lambda p: _penalise(point.weights[p], point.gradient[p], c1, c2, spare[p])
+        )
+        point.loss = float(loss + c1 * absolute + c2 * squares)
+        point.norm, point.slope = math.sqrt(squares), math.sqrt(slopes)
+
+    def _next_place(self) -> int:
+        free = set(range(self.settings.memories)) - set(self.remembered)
+        return min(free) if free else self.remembered[0]
+
+    def aim(self) -> None:
+        """The two-loop recursion."""
+        places, with_change, with_slope = self.remembered, self.with_change, self.with_slope
+        mix = np.zeros(len(self.memory) + 1)
+        if places:
+            newest = places[-1]
+            gamma = with_change[2 * newest, newest] / with_change[2 * newest + 1, newest]
+        else:
+            gamma = 1 / math.sqrt((self.here.steepest**2 * self.scale).sum(dtype=np.float64))
+        alpha, steps = np.zeros(self.settings.memories), np.zeros(self.settings.memories)
+        for i in reversed(places):
+            inner = with_slope[2 * i] - (alpha * with_change[2 * i]).sum()
+            alpha[i] = inner / with_change[2 * i, i]
+        for i in places:
+            inner = gamma * (with_slope[2 * i + 1] - (alpha * with_change[2 * i + 1]).sum())
+            inner += (steps * with_change[0::2, i]).sum()
+            steps[i] = alpha[i] - inner / with_change[2 * i, i]
+        mix[0:-1:2], mix[1::2], mix[-1] = -steps, gamma * alpha, -gamma
+        single, steepest = mix.astype(np.float32), self.here.steepest
+
+        def combine(p: slice) -> None:
+            direction = self.direction[p]
+            _combine(self.memory, p.start, self.scale[p], steepest[p], single, direction)
+            if self.settings.c1:  # A weight leaves zero only downhill.
+                direction *= (direction * steepest[p] < 0) | (self.here.weights[p] != 0)
+
+        self._over_pieces(combine)
+
+    def step(self) -> bool:
+        """Go along the direction, as far as lowers the loss enough. False if nowhere does."""
+        here, there, length, signed = self.here, self.there, 1.0, self.settings.c1 > 0
+        for _ in range(self.settings.max_linesearch):
+            predicted = self._over_pieces(
+                lambda p, length=length: _move(  # type: ignore[misc]
+                    here.weights[p], self.direction[p], here.steepest[p], length, signed, there.weights[p]
+                )
+            )
+            if predicted >= 0:
+                length /= 2
+                continue
+            self.evaluate(there)
+            actual = there.loss - here.loss
+            if actual <= 1e-4 * predicted:
+                self.here, self.there = there, here
+                return True
+            parabola = predicted / (2 * (predicted - actual)) if math.isfinite(actual) else 0
+            length *= min(max(parabola, 0.1), 0.5)
+        return False
+
+    def remember(self) -> None:
+        here, there, place = self.here, self.there, self._next_place()
+        step, change = self.memory[2 * place], self.memory[2 * place + 1]
+
+        def products(p: slice) -> F64s:
+            np.subtract(here.weights[p], there.weights[p], out=step[p])
+            np.subtract(here.gradient[p], there.gradient[p], out=change[p])
+            return _products(self.memory, p.start, self.scale[p], change[p], here.steepest[p])
+
+        with_change, self.with_slope = self._over_pieces(products).T
+        self.with_change[:, place] = with_change
+        self.with_change[2 * place + 1] = with_change[1::2]
+        self.remembered = [other for other in self.remembered if other != place]
+        if with_change[2 * place] > 0 and with_change[2 * place + 1] > 0:
+            self.remembered.append(place)
+
+
+def minimise(
+    function: Callable[[F32, F32], float],
+    scale: F32,
+    settings: Settings,
+    team: Team,
+    report: Callable[[int, float], None],
+    start: F32 | None = None,
+) -> Minimum:
+    """`function(weights, gradient)` writes the gradient of f and returns its value."""
+    search = _Search(function, scale, settings, team)
+    if start is not None:
+        search.here.weights[:] = start
+    search.evaluate(search.here)
+    losses = [search.here.loss]
+    while True:
+        here, iterations = search.here, len(losses) - 1
+        flat = here.slope <= settings.epsilon * max(1.0, here.norm)
+        stalled = 0 < settings.period <= iterations and (
+            losses[-1 - settings.period] - here.loss < settings.delta * abs(here.loss)
+        )
+        if flat or stalled or iterations == settings.max_iterations:
+            return Minimum(here.weights.copy(), here.loss, iterations, flat or stalled)
+        search.aim()
+        if search.step():
+            search.remember()
+            losses.append(search.here.loss)
+            report(iterations + 1, search.here.loss)
+        elif search.remembered:
+            search.remembered = []
+        else:  # Not even the steepest way leads down: float32 can see no lower point.
+            return Minimum(here.weights.copy(), here.loss, iterations, True)

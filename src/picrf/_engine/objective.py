@@ -1,0 +1,170 @@
+"""The loss -sum log p(tags | tokens), and its gradient."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from picrf._engine.chain import Chain, longest_first
+from picrf._engine.design import Design, Matrix, make_recipe, one_hot, ranges, worth_a_row
+from picrf._engine.graph import Graph
+from picrf._engine.sums import Recipe, add_product, gather, scatter, subtract_gold
+from picrf._engine.threads import Team
+from picrf._engine.vectors import LANES, padded, table
+from picrf._engine.weights import Layout
+from picrf._jit import F32, I32, F32s
+
+_CELLS_IN_A_BLOCK = 2**16  # A block's scores and marginals stay in a core's own cache.
+
+
+class _Rows(NamedTuple):
+    """A run of the table's rows."""
+
+    place: slice
+    recipe: Recipe
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Sequences of about one length."""
+
+    recipe: Recipe
+    starts: I32
+    lengths: I32
+    gold_columns: I32
+    vectors: F32s | None
+
+
+class Objective:
+    """Scores are made in three stages, each from the weights and the stages before it: a row for
+    each common attribute, a row for each bundle, and then the tokens. The first two share a table.
+    """
+
+    def __init__(self, graph: Graph, design: Design, layout: Layout, team: Team) -> None:
+        self._graph, self._layout, self._team = graph, layout, team
+        slots, attributes = layout.slots, design.direct.shape[1]
+        uses, bundles = design.uses, design.bundles
+        if uses is None or bundles is None:
+            uses = sparse.csr_array((len(design.tags), 0), dtype=np.float32)
+            bundles = sparse.csr_array((0, attributes), dtype=np.float32)
+
+        times_used = _column_counts(uses)
+        reused, once = np.flatnonzero(times_used > 1), np.flatnonzero(times_used == 1)
+        mentions = _column_counts(design.direct) + _column_counts(bundles[times_used > 0])
+        is_common = worth_a_row(mentions, slots)
+        common = np.flatnonzero(is_common)
+        rows = len(common) + len(reused)
+        bundle_row, attribute_row = np.full(uses.shape[1], -1), np.full(attributes, -1)
+        attribute_row[common], bundle_row[reused] = np.split(np.arange(rows), [len(common)])
+        loose = np.where(is_common, -1, np.arange(attributes))
+        lone = np.full(uses.shape[1], -1)
+        lone[once] = np.arange(len(once))
+        lone_bundles = bundles[once]
+
+        def recipe(own: Matrix, used: Matrix | None = None) -> Recipe:
+            if used is not None:  # A bundle that is used once is not worth a row.
+                own = own + _renumbered(used, lone, len(once)) @ lone_bundles
+            links = _renumbered(own, attribute_row, rows)
+            if used is not None:
+                links = links + _renumbered(used, bundle_row, rows)
+            return make_recipe(links, _renumbered(own, loose, attributes), slots)
+
+        self._size = _CELLS_IN_A_BLOCK // padded(graph.columns)
+        no_links = sparse.csr_array((len(common), rows))
+        first_stage = make_recipe(no_links, one_hot(common, attributes), slots)
+        self._common = _Rows(slice(len(common)), first_stage)
+        self._bundles = [
+            _Rows(slice(row, min(row + self._size, rows)), recipe(bundles[part]))
+            for row in range(len(common), rows, self._size)
+            for part in [reused[row - len(common) :][: self._size]]
+        ]
+        self._blocks = [
+            _Block(
+                recipe(design.direct[tokens], uses[tokens]),
+                (lengths.cumsum() - lengths).astype(np.int32),
+                lengths,
+                layout.gold_columns[tokens],
+                None if design.vectors is None else design.vectors[tokens],
+            )
+            for tokens, lengths in _blocks(design.bounds, self._size)
+        ]
+        self._table, self._table_gradient = table(rows, graph.columns), table(rows, graph.columns)
+        self._own = threading.local()
+
+    def __call__(self, weights: F32, gradient: F32) -> float:
+        layout, values, slopes = self._layout, self._table, self._table_gradient
+        chain = Chain(self._graph, layout.edge_scores(weights))
+        matrix = layout.matrix(weights)
+
+        def make_rows(rows: _Rows) -> None:
+            gather(rows.recipe, values, weights, values[rows.place])
+            slopes[rows.place] = 0
+
+        def run_block(n: int) -> tuple[float, NDArray[np.float64], F32s | None]:
+            block = self._blocks[n]
+            scores, residuals = self._scratch(len(block.gold_columns))
+            gather(block.recipe, values, weights, scores)
+            if block.vectors is not None:
+                add_product(block.vectors, matrix, scores, False)
+            log_z, counts = chain.expectations(scores, block.starts, block.lengths, residuals)
+            loss = log_z - subtract_gold(scores, residuals, block.gold_columns)
+            if block.vectors is None:
+                return loss, counts, None
+            matrix_gradient = np.zeros_like(matrix)
+            add_product(block.vectors, residuals, matrix_gradient, True)
+            return loss, counts, matrix_gradient
+
+        def add_block(n: int) -> None:
+            block = self._blocks[n]
+            scatter(block.recipe, slopes, gradient, self._scratch(len(block.gold_columns))[1])
+
+        gradient[:] = 0
+        make_rows(self._common)
+        self._team.run(len(self._bundles), lambda n: make_rows(self._bundles[n]))
+        results = self._team.run(len(self._blocks), run_block, add_block)
+        for rows in (*self._bundles, self._common):
+            scatter(rows.recipe, slopes, gradient, slopes[rows.place])
+
+        losses, counts, matrix_gradients = zip(*results, strict=True)
+        layout.set_edge_gradient(gradient, sum(counts) - layout.gold_edges)
+        if len(matrix):
+            layout.matrix(gradient)[:] = sum(matrix_gradients)
+        return float(sum(losses) - (chain.edge_scores * layout.gold_edges).sum())
+
+    def _scratch(self, tokens: int) -> tuple[F32s, F32s]:
+        """This thread's room for a block's scores and residuals."""
+        room = getattr(self._own, "room", ())
+        if len(room) < 2 * tokens:
+            room = self._own.room = table(2 * tokens, self._graph.columns)
+        return room[:tokens], room[tokens : 2 * tokens]
+
+
+def _blocks(bounds: I32, size: int) -> Iterator[tuple[I32, I32]]:
+    """Each block's tokens, and the lengths of its sequences. Blocks hold whole batches of lanes."""
+    _, starts, lengths = longest_first(bounds)
+    first = tokens = 0
+    for batch in range(0, len(lengths), LANES):
+        tokens += lengths[batch : batch + LANES].sum()
+        if tokens >= size or batch + LANES >= len(lengths):
+            part = slice(first, batch + LANES)
+            yield ranges(starts[part], lengths[part]), lengths[part]
+            first, tokens = batch + LANES, 0
+
+
+def _column_counts(matrix: Matrix) -> NDArray[np.int64]:
+    counts = np.zeros(matrix.shape[1], np.int64)
+    np.add.at(counts, matrix.indices, 1)
+    return counts
+
+
+def _renumbered(matrix: Matrix, numbers: NDArray[Any], width: int) -> Matrix:
+    """The matrix with its columns renumbered, less those numbered -1."""
+    columns = numbers[matrix.indices]
+    kept = columns >= 0
+    bounds = np.append(0, kept.cumsum())[matrix.indptr]
+    parts = (matrix.data[kept], columns[kept].astype(np.int32), bounds.astype(np.int32))
+    return sparse.csr_array(parts, shape=(matrix.shape[0], width))

@@ -1,0 +1,119 @@
+"""The linear part of training: from weights to rows of scores, and the gradient back again."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from picrf._engine.graph import Wiring
+from picrf._engine.vectors import LANES, fma, load, prefetch, splat, store
+from picrf._jit import F32, I32, U32, F32s, kernel
+
+_LOOK_AHEAD = 24
+
+
+class Recipe(NamedTuple):
+    """How rows are made. Each is a sum of whole rows of a table, and of single weights."""
+
+    link_bounds: U32
+    link_row: U32
+    link_value: F32
+    """By row: the table's rows that it adds. Values are left empty when all are 1."""
+    cell: U32
+    cell_weight: U32
+    cell_value: F32
+    """Places in the flattened rows, and the weight that each adds."""
+
+
+@kernel
+def gather(recipe: Recipe, source: F32s, weights: F32, rows: F32s) -> None:
+    """Make the rows."""
+    bounds, links, values, cells, cell_weights, cell_values = recipe
+    width, last = rows.shape[1], len(links) - 1
+    for row in range(len(bounds) - 1):
+        for chunk in range(0, width, LANES):
+            total = splat(0.0)
+            for link in range(bounds[row], bounds[row + 1]):
+                prefetch(source, links[np.uint64(min(link + _LOOK_AHEAD, last))] * width + chunk)
+                value = values[link] if len(values) else np.float32(1)
+                total = fma(load(source, links[link] * width + chunk), value, total)
+            store(rows, row * width + chunk, total)
+    flat = rows.ravel()
+    for n in range(len(cells)):
+        value = cell_values[n] if len(cell_values) else np.float32(1)
+        flat[cells[n]] += value * weights[cell_weights[n]]
+
+
+@kernel
+def scatter(recipe: Recipe, source: F32s, weights: F32, rows: F32s) -> None:
+    """The transpose of `gather`: add the rows' gradient to that of the source and the weights."""
+    bounds, links, values, cells, cell_weights, cell_values = recipe
+    width, last = rows.shape[1], len(links) - 1
+    for row in range(len(bounds) - 1):
+        for chunk in range(0, width, LANES):
+            gradient = load(rows, row * width + chunk)
+            for link in range(bounds[row], bounds[row + 1]):
+                prefetch(source, links[np.uint64(min(link + _LOOK_AHEAD, last))] * width + chunk)
+                value = values[link] if len(values) else np.float32(1)
+                place = links[link] * width + chunk
+                store(source, place, fma(gradient, value, load(source, place)))
+    flat = rows.ravel()
+    for n in range(len(cells)):
+        value = cell_values[n] if len(cell_values) else np.float32(1)
+        weights[cell_weights[n]] += value * flat[cells[n]]
+
+
+@kernel
+def add_product(left: F32s, right: F32s, total: F32s, transposed: bool) -> None:
+    """total += left @ right, or left.T @ right. Unlike BLAS, it sums in one order on any thread
+    count and for any number of rows."""
+    width, inner = total.shape[1], len(right)
+    row_step, inner_step = (1, left.shape[1]) if transposed else (left.shape[1], 1)
+    flat, last = left.ravel(), len(total) - 1
+    for begin in range(0, inner, 128):
+        for row in range(0, len(total), 4):
+            r1, r2, r3 = min(row + 1, last), min(row + 2, last), min(row + 3, last)
+            for chunk in range(0, width, LANES):
+                a, b = load(total, row * width + chunk), load(total, r1 * width + chunk)
+                c, d = load(total, r2 * width + chunk), load(total, r3 * width + chunk)
+                for k in range(begin, min(begin + 128, inner)):
+                    vector, place = load(right, k * width + chunk), k * inner_step
+                    a = fma(vector, flat[np.uint64(place + row * row_step)], a)
+                    b = fma(vector, flat[np.uint64(place + r1 * row_step)], b)
+                    c = fma(vector, flat[np.uint64(place + r2 * row_step)], c)
+                    d = fma(vector, flat[np.uint64(place + r3 * row_step)], d)
+                store(total, row * width + chunk, a)
+                store(total, r1 * width + chunk, b)
+                store(total, r2 * width + chunk, c)
+                store(total, r3 * width + chunk, d)
+
+
+@kernel
+def subtract_gold(scores: F32s, marginals: F32s, gold_columns: I32) -> float:
+    """Turn marginals into the gradient of the scores, and return the gold path's score.
+
+    It is done token by token: in a float32 sum over all tokens, the difference would drown.
+    """
+    total = 0.0
+    for token, column in enumerate(gold_columns):
+        total += scores[token, column]
+        marginals[token, column] -= 1
+    return total
+
+
+@kernel
+def trace(graph: Wiring, tags: I32, bounds: I32) -> tuple[I32, I32]:
+    """The one path that spells legal `tags`: each token's state, and how often each edge is used."""
+    boundary = len(graph.column) - 1
+    states, uses = np.empty(len(tags), np.int32), np.zeros(len(graph.source), np.int32)
+    for sequence in range(len(bounds) - 1):
+        state, stop = boundary, bounds[sequence + 1]
+        for token in range(bounds[sequence], stop + 1):
+            lowest = graph.tag_bounds[tags[token]] if token < stop else boundary
+            out = graph.out_bounds[state]
+            while graph.out_target[out] < lowest:
+                out += 1
+            state = graph.out_target[out]
+            uses[graph.out_edge[out]] += 1
+            if token < stop:
+                states[token] = state
+    return states, uses

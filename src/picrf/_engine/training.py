@@ -1,0 +1,58 @@
+"""From training data to weights."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from picrf._engine.design import Design, Matrix
+from picrf._engine.graph import Graph
+from picrf._engine.lbfgs import Settings, minimise
+from picrf._engine.objective import Objective
+from picrf._engine.threads import Team
+from picrf._engine.weights import Layout
+from picrf._jit import F32, F32s
+
+
+@dataclass(frozen=True)
+class Summary:
+    iterations: int
+    seconds_per_iteration: float
+    loss: float
+    converged: bool
+    states: int
+    weights: int
+
+
+@dataclass(frozen=True)
+class Learned:
+    edge_scores: F32
+    attribute_scores: Matrix
+    matrix: F32s
+    summary: Summary
+
+
+def learn(
+    graph: Graph,
+    design: Design,
+    layout: Layout,
+    settings: Settings,
+    threads: int,
+    report: Callable[[int, float], None] = lambda iteration, loss: None,
+) -> Learned:
+    with Team(threads) as team:
+        objective = Objective(graph, design, layout, team)
+        import os
+        scale = (layout.counts + float(os.environ.get("PA", 1))) ** np.float32(-float(os.environ.get("PB", 0.5)))
+        began = time.perf_counter()
+        weights, loss, iterations, converged = minimise(objective, scale, settings, team, report)
+        seconds = (time.perf_counter() - began) / max(iterations, 1)
+    padding = layout.matrix(weights)[:, graph.columns :].size
+    states = len(graph.states) - 1
+    return Learned(
+        layout.edge_scores(weights).astype(np.float32),
+        layout.attribute_scores(weights),
+        layout.matrix(weights).copy(),
+        Summary(iterations, seconds, loss, converged, states, layout.size - padding),
+    )

@@ -1,0 +1,153 @@
+"""Which weights a model has, and where each lies in the one vector that the optimiser sees."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from picrf._engine.design import Design, Matrix, one_hot, ones, ranges
+from picrf._engine.graph import Graph
+from picrf._engine.sums import trace
+from picrf._engine.vectors import padded
+from picrf._jit import F32, F64, I32, F32s
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The vector holds the dense vectors' matrix, the edges' weights, then the attributes'."""
+
+    dimensions: int
+    edges: Matrix
+    """`edges[edge, weight]` is 1 where the edge's score adds that weight."""
+    slots: Matrix
+    """Numbers the weights of each (attribute, column). A pair may have several, or none."""
+    gold_columns: I32
+    gold_edges: I32
+    counts: F32
+    """By weight: how often the training data uses it. A real value counts as its square."""
+
+    @property
+    def size(self) -> int:
+        return len(self.counts)
+
+    def matrix(self, weights: F32) -> F32s:
+        return weights[: self._edge_place.start].reshape(-1, padded(self.slots.shape[1]))
+
+    def edge_scores(self, weights: F32) -> F64:
+        scores: F64 = self.edges @ weights[self._edge_place].astype(np.float64)
+        return scores
+
+    def set_edge_gradient(self, gradient: F32, by_edge: F64) -> None:
+        gradient[self._edge_place] = np.bincount(
+            self.edges.indices, by_edge.repeat(np.diff(self.edges.indptr)), self.edges.shape[1]
+        )
+
+    def attribute_scores(self, weights: F32) -> Matrix:
+        """What each attribute adds to each column."""
+        slots = self.slots
+        scores = sparse.csr_array((weights[slots.data], slots.indices, slots.indptr), slots.shape)
+        scores = scores.copy()
+        scores.sum_duplicates()
+        scores.eliminate_zeros()
+        return scores
+
+    @property
+    def _edge_place(self) -> slice:
+        start = self.dimensions * padded(self.slots.shape[1])
+        return slice(start, start + self.edges.shape[1])
+
+
+def lay_out(
+    graph: Graph,
+    design: Design,
+    *,
+    backoff: bool = False,
+    keep_edges: Callable[[I32], NDArray[np.bool_]] | None = None,
+    keep_pairs: Callable[[Matrix], Matrix] | None = None,
+) -> Layout:
+    """Give a weight to each edge, and to each (attribute, column) seen together in training.
+
+    `keep_edges` may choose edges by their counts, and `keep_pairs` may take out or add pairs,
+    given each one's sum of absolute values.
+    """
+    states, gold_edges = trace(graph.wiring, design.tags, design.bounds)
+    gold_columns = graph.column[states]
+
+    own = keep_edges(gold_edges) if keep_edges else np.ones(len(gold_edges), bool)
+    edges = ones(np.arange(own.sum()), np.append(0, own.cumsum()), int(own.sum()))
+    if backoff:
+        edges = sparse.hstack([edges, _tag_pairs(graph)], format="csr")
+
+    gold = one_hot(gold_columns, graph.columns)
+    pairs = _together(design, gold, np.square)
+    if keep_pairs:
+        kept = keep_pairs(_together(design, gold, np.abs)).astype(bool)
+        pairs = (pairs + kept * np.float32(1e-20)).multiply(kept).tocsr()
+    groups = _column_groups(graph, backoff)
+    grouped = pairs @ groups.T.tocsr()
+    grouped.sort_indices()
+
+    dense = np.zeros((0, padded(graph.columns)), np.float32)
+    if design.vectors is not None:
+        dense = np.zeros((design.vectors.shape[1], dense.shape[1]), np.float32)
+        dense[:, : graph.columns] = (gold.T @ np.square(design.vectors)).T
+    counts = np.concatenate([dense.ravel(), edges.T @ gold_edges, grouped.data], dtype=np.float32)
+
+    members = np.diff(groups.indptr)[grouped.indices]
+    numbers = np.arange(len(counts) - grouped.nnz, len(counts), dtype=np.int32)
+    slots = sparse.csr_array(
+        (
+            numbers.repeat(members),
+            groups.indices[ranges(groups.indptr[grouped.indices], members)],
+            np.append(0, members.cumsum()).astype(np.int32)[grouped.indptr],
+        ),
+        pairs.shape,
+    )
+    return Layout(len(dense), edges, slots, gold_columns, gold_edges, counts)
+
+
+def _together(design: Design, gold: Matrix, size: Callable[[Any], Any]) -> Matrix:
+    """For each attribute and column, the total size of the values seen with that gold column."""
+    by_column = gold.T.tocsr()
+    direct = design.direct
+    if (direct.data != 1).any():
+        direct = sparse.csr_array((size(direct.data), direct.indices, direct.indptr), direct.shape)
+    totals = by_column @ direct
+    if design.uses is not None:
+        totals = totals + (by_column @ design.uses) @ design.bundles
+    return totals.T.tocsr()
+
+
+def _tag_pairs(graph: Graph) -> Matrix:
+    """A shared weight for edges that join the same two tags, so that a rare induced transition
+    falls back on first order."""
+    codes = graph.tag[graph.source] * (len(graph.tags) + 1) + graph.tag[graph.target]
+    _, pair, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    return one_hot(pair, len(sizes))[:, sizes > 1]
+
+
+def _column_groups(graph: Graph, backoff: bool) -> Matrix:
+    """The columns that share a weight: each alone, and with back-off each type's tags too."""
+    import os
+    groups = [[column] for column in range(graph.columns)]
+    if backoff:
+        tag_of = {int(c): graph.tags[t] for c, t in zip(graph.column[:-1], graph.tag, strict=False)}
+        how = os.environ.get("SHARE", "t")
+        if "t" in how:
+            for kind in dict.fromkeys(tag.type for tag in graph.tags if tag.type):
+                groups.append([column for column, tag in tag_of.items() if tag.type == kind])
+        if "l" in how:
+            for letter in "BIES":
+                groups.append([column for column, tag in tag_of.items() if tag.letter == letter])
+        if "b" in how:
+            for letter in ("BS", "ES"):
+                groups.append([column for column, tag in tag_of.items() if tag.letter in letter])
+        if "p" in how:
+            for kind in dict.fromkeys(tag.type for tag in graph.tags if tag.type):
+              for letter in ("BS", "ES"):
+                groups.append([column for column, tag in tag_of.items() if tag.letter in letter and tag.type == kind])
+    bounds = np.cumsum([0, *map(len, groups)])
+    return ones(np.concatenate(groups), bounds, graph.columns)

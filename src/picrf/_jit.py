@@ -1,0 +1,124 @@
+"""Compiling kernels: from their annotations, for this CPU, once."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from importlib import import_module
+from typing import Annotated, Any, TypeVar, cast, get_origin
+
+import numba
+import numpy as np
+from numba.core import event, types
+from numpy.typing import NDArray
+
+from picrf._progress import log, progress
+
+# Contiguous arrays; a trailing `s` means two dimensions.
+U8 = Annotated[NDArray[np.uint8], types.uint8[::1]]
+I32 = Annotated[NDArray[np.int32], types.int32[::1]]
+U32 = Annotated[NDArray[np.uint32], types.uint32[::1]]
+U64 = Annotated[NDArray[np.uint64], types.uint64[::1]]
+F32 = Annotated[NDArray[np.float32], types.float32[::1]]
+F64 = Annotated[NDArray[np.float64], types.float64[::1]]
+I32s = Annotated[NDArray[np.int32], types.int32[:, ::1]]
+U64s = Annotated[NDArray[np.uint64], types.uint64[:, ::1]]
+F32s = Annotated[NDArray[np.float32], types.float32[:, ::1]]
+F64s = Annotated[NDArray[np.float64], types.float64[:, ::1]]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_KERNEL_MODULES = (
+    "_text.tokenizer",
+    "_features.hashing",
+    "_features.views",
+    "_features.scoring",
+    "_engine.lattice",
+    "_engine.logspace",
+    "_engine.spans",
+    "_engine.sums",
+    "_engine.lbfgs",
+)
+_kernels: list[Callable[[], Any]] = []
+
+
+def helper(function: Function) -> Function:
+    """A function that only kernels call."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(function, error_model="numpy", **options))
+
+
+def kernel(function: Function, *, reorder_sums: bool = False) -> Function:
+    """A function that Python calls, and that runs without the GIL.
+
+    It has the one signature that its annotations give. It loads from the disk cache on its
+    first call; if it is not there, every kernel is compiled, so that no later run has to wait.
+    """
+    fastmath = {"reassoc", "contract"} if reorder_sums else False
+    dispatcher: Any = numba.njit(
+        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, fastmath=fastmath
+    )
+
+    @functools.cache
+    def load() -> Any:
+        with numba.core.compiler_lock.global_compiler_lock:
+            if not dispatcher.signatures:
+                _enable_caching(dispatcher)
+                parameters = inspect.signature(function).parameters.values()
+                dispatcher.compile(tuple(_numba_type(p.annotation) for p in parameters))
+                dispatcher.disable_compile()
+        return dispatcher
+
+    @functools.cache
+    def ready() -> Any:
+        with event.install_listener("numba:compile", _Announcer()):
+            load()
+        if dispatcher.stats.cache_misses and dispatcher.stats.cache_path:
+            _compile_all()
+        return dispatcher
+
+    _kernels.append(load)
+    return cast(Function, functools.wraps(function)(lambda *arguments: ready()(*arguments)))
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose plain sums the compiler may reorder, to vectorise them."""
+    return kernel(function, reorder_sums=True)
+
+
+def _enable_caching(dispatcher: Any) -> None:
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:
+        _say("No folder can keep compiled code. Set NUMBA_CACHE_DIR to one, to start faster.")
+
+
+def _numba_type(annotation: Any) -> Any:
+    if get_origin(annotation) is Annotated:
+        return annotation.__metadata__[0]
+    if issubclass(annotation, tuple):
+        members = [_numba_type(member) for member in annotation.__annotations__.values()]
+        return types.BaseTuple.from_types(members, annotation)
+    return {int: types.int64, float: types.float64, bool: types.boolean}[annotation]
+
+
+@functools.cache
+def _compile_all() -> None:
+    for module in _KERNEL_MODULES:
+        import_module(f"picrf.{module}")
+    with progress("Compiling", len(_kernels)) as update:
+        for done, load in enumerate(_kernels):
+            update(done, f"{done} of {len(_kernels)} kernels")
+            load()
+
+
+@functools.cache
+def _say(message: str) -> None:
+    log.info(message)
+
+
+class _Announcer(event.Listener):
+    def on_start(self, event: object) -> None:
+        _say("Compiling for this CPU. It happens once, and takes under a minute.")
+
+    def on_end(self, event: object) -> None:
+        pass

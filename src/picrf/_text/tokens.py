@@ -1,0 +1,128 @@
+"""The tokens and sequences of a batch of notes, as flat arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picrf import _limits
+from picrf._documents import Document, GivenTokens, check_note
+from picrf._errors import PicrfError
+from picrf._jit import I32, U8, U32
+from picrf._text.alphabet import ALPHABET, INSEPARABLE, NormalText, normalise
+from picrf._text.tokenizer import NEW_LINE, find_gaps, find_sentences, find_tokens
+
+Note = str | Document
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """A `bounds` array lists where each of several runs begins, and then where the last ends."""
+
+    notes: Sequence[Note]
+    text: str
+    """The notes as given, joined by line breaks."""
+    note_offsets: NDArray[np.int64]
+    normal: NormalText
+    starts: I32
+    ends: I32
+    """Each token's span in `codes`."""
+    gaps: U8
+    sequence_bounds: I32
+    note_bounds: I32
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @property
+    def codes(self) -> U32:
+        return self.normal.codes
+
+    @cached_property
+    def note_of(self) -> I32:
+        """For each token, the number of its note."""
+        return np.arange(len(self.notes), dtype=np.int32).repeat(np.diff(self.note_bounds))
+
+    @cached_property
+    def sequence_of(self) -> I32:
+        lengths = np.diff(self.sequence_bounds)
+        return np.arange(len(lengths), dtype=np.int32).repeat(lengths)
+
+    def offsets(self, firsts: Any, lasts: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Where the spans from token `firsts` to token `lasts` start and end in `text`."""
+        return self.normal.to_given(self.starts[firsts]), self.normal.to_given(self.ends[lasts])
+
+    def spans(self) -> list[list[tuple[int, int]]]:
+        """Each sequence's tokens, as spans of `text`."""
+        starts, ends = self.offsets(slice(None), slice(None))
+        spans = list(zip(starts.tolist(), ends.tolist(), strict=True))
+        return [spans[first:stop] for first, stop in pairwise(self.sequence_bounds.tolist())]
+
+
+def given_tokens(note: Note) -> GivenTokens | None:
+    return note.tokens if isinstance(note, Document) else None
+
+
+def tokenize(notes: Sequence[Note], context: str = "sentence", keep_tokens: bool = False) -> Tokens:
+    texts = [note.text if isinstance(note, Document) else note for note in notes]
+    for text in texts:
+        check_note(text)
+    text = "\n".join(texts)
+    note_offsets = np.cumsum([0, *(len(text) + 1 for text in texts)])
+    normal = normalise(text)
+    codes, borders = normal.codes, normal.to_normal(note_offsets)
+    starts, ends = find_tokens(codes, ALPHABET)
+    codes &= INSEPARABLE - 1
+
+    from_columns = np.array([given_tokens(note) is not None for note in notes], dtype=bool)
+    if keep_tokens and from_columns.any():
+        ours = ~from_columns.repeat(np.diff(starts.searchsorted(borders)))
+        theirs = normal.to_normal(_row_spans(notes, note_offsets))
+        spans = np.hstack([[starts[ours], ends[ours]], theirs], dtype=np.int32)
+        starts, ends = np.ascontiguousarray(spans[:, spans[0].argsort(kind="stable")])
+    if len(starts) and (ends - starts).max() > _limits.TOKEN_CHARACTERS:
+        raise PicrfError(
+            f"A note has a token of over {_limits.TOKEN_CHARACTERS:,} characters, which is the "
+            "limit. Remove embedded data from the note."
+        )
+
+    note_bounds = starts.searchsorted(borders).astype(np.int32)
+    gaps = find_gaps(codes, ALPHABET, starts, ends)
+    if context == "document":
+        bounds = np.unique(note_bounds)
+    else:
+        opens = gaps == NEW_LINE
+        if context == "sentence":  # A column file's lines are sentences already.
+            found = find_sentences(codes, ALPHABET, starts, ends, gaps).view(bool)
+            opens |= found & ~from_columns.repeat(np.diff(note_bounds))
+        bounds = np.append(np.flatnonzero(opens), len(starts)).astype(np.int32)
+    return Tokens(notes, text, note_offsets, normal, starts, ends, gaps, bounds, note_bounds)
+
+
+def token_rows(given: GivenTokens) -> Sequence[int]:
+    """The rows of a column file that are tokens: all but its whitespace."""
+    words = given.columns[0]
+    if all(map(str.strip, words)):
+        return range(len(words))
+    return [row for row, word in enumerate(words) if word.strip()]
+
+
+def _row_spans(notes: Sequence[Note], note_offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+    starts, ends, counts = list[int](), list[int](), list[int]()
+    for given in map(given_tokens, notes):
+        rows = token_rows(given) if given else ()
+        counts.append(len(rows))
+        if given:
+            whole = isinstance(rows, range)
+            starts += given.starts if whole else [given.starts[row] for row in rows]
+            ends += given.ends if whole else [given.ends[row] for row in rows]
+    return np.array([starts, ends], dtype=np.int64) + note_offsets[:-1].repeat(counts)
+
+
+def sentences(text: str) -> list[list[tuple[int, int]]]:
+    """The spans of each sentence's tokens."""
+    return tokenize([text]).spans()
