@@ -1,0 +1,5 @@
+"""Scores with error bars, the paper's experiment, and what a model has learned."""
+
+from picrf._evaluation.scoring import evaluate, score
+
+__all__ = ["evaluate", "score"]

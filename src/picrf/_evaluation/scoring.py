@@ -1,0 +1,258 @@
+"""Scoring a model, or any system's predictions, against gold annotations."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from numbers import Real
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from picrf._documents import Document, Entity, tidy_entities
+from picrf._errors import PicrfError
+from picrf._evaluation import bootstrap
+from picrf._evaluation.calibration import calibration
+from picrf._evaluation.matching import ERRORS, Match, identity, match
+from picrf._evaluation.pairing import Predictions, annotated, paired
+from picrf._evaluation.results import (
+    AttributeScores,
+    Confusion,
+    Evaluation,
+    Mistake,
+    Rates,
+    Scores,
+    TypeScores,
+)
+from picrf._options import Options
+from picrf._progress import log, progress
+
+if TYPE_CHECKING:
+    from picrf._model import Model
+
+Annotations = Sequence[Sequence[Entity]]
+"""The tidied entities of each document."""
+
+
+def evaluate(
+    model: "Model",
+    documents: Iterable[Document],
+    *,
+    types: Iterable[str] | None = None,
+    threshold: float | None = None,
+    threads: int | None = None,
+) -> Evaluation:
+    """Tag annotated documents and score the result.
+
+    Every annotated entity of `types` counts, also one that the model cannot represent. They
+    default to the `types` that the model was trained with, and else to all.
+    """
+    from picrf._model import Model
+
+    if not isinstance(model, Model):
+        raise PicrfError("The model must be a picrf.Model, as picrf.train and picrf.load return.")
+    documents = annotated(documents, "documents to evaluate on")
+    chosen = chosen_types(types, documents, model.types) or model.options.types
+    gold = gold_entities(documents, chosen)
+    if model._trained_on(documents):
+        log.warning(
+            "This is the model's own training corpus, so the scores say little about new notes. "
+            "Evaluate on other notes, or cross-validate with: picrf compare CORPUS --like-train"
+        )
+    if unknown := labels(gold) - set(model.types):
+        _warn_of_unfound("The model has not learned", unknown)
+    predicted = []
+    with progress("Tagging", len(documents)) as update:
+        for found in model.tag_many(documents, threads=threads, threshold=threshold):
+            predicted.append(tidy_entities(found, chosen))
+            update(len(predicted), f"{len(predicted):,} notes")
+    result = _evaluation(documents, gold, predicted, threshold)
+    if not (names := model.options.attributes):
+        return result
+    on_gold_spans = [
+        model._assign_attributes(document, [replace(each, attributes={}) for each in entities])
+        for document, entities in zip(documents, gold, strict=True)
+    ]
+    return replace(result, attributes=_attribute_scores(names, gold, predicted, on_gold_spans))
+
+
+def score(
+    gold: Iterable[Document],
+    predictions: Predictions,
+    *,
+    baseline: Predictions | None = None,
+    types: Iterable[str] | None = None,
+    threshold: float | None = None,
+) -> Evaluation:
+    """Score any system's predictions: documents, or a list of entities for each gold document.
+
+    With a `baseline`, another system's predictions, the result has the paired `difference`.
+    """
+    documents = annotated(gold, "gold documents")
+    found = paired(documents, predictions)
+    chosen = chosen_types(types, documents, labels(found))
+    wanted = gold_entities(documents, chosen)
+    if unknown := labels(wanted) - labels(found):
+        _warn_of_unfound("The predictions have no entity of", unknown)
+    predicted = _confident(found, chosen, threshold)
+    result = _evaluation(documents, wanted, predicted, threshold)
+    names = sorted({name for entities in found for each in entities for name in each.attributes})
+    result = replace(result, attributes=_attribute_scores(names, wanted, predicted, None))
+    if baseline is None:
+        return result
+    other = _confident(paired(documents, baseline), chosen, threshold)
+    gain = bootstrap.difference(counts(wanted, predicted), counts(wanted, other))
+    return replace(result, difference=gain)
+
+
+def labels(annotations: Iterable[Iterable[Entity]]) -> set[str]:
+    return {entity.label for entities in annotations for entity in entities}
+
+
+def gold_entities(documents: Sequence[Document], types: Collection[str] | None) -> Annotations:
+    gold = [tidy_entities(document.entities, types) for document in documents]
+    if not any(gold):
+        kinds = f" of the types {', '.join(types)}" if types else ""
+        raise PicrfError(
+            f"The gold documents have no entities{kinds}, so there is nothing to score against. "
+            "Give notes that are annotated with them."
+        )
+    return gold
+
+
+def counts(gold: Annotations, predicted: Annotations) -> bootstrap.Counts:
+    """For each document, its correct, predicted and gold entities."""
+    rows = [
+        (len({*map(identity, wanted)} & {*map(identity, found)}), len(found), len(wanted))
+        for wanted, found in zip(gold, predicted, strict=True)
+    ]
+    return np.array(rows, np.int64)
+
+
+def chosen_types(
+    types: Iterable[str] | None, documents: Sequence[Document], offered: Iterable[str]
+) -> tuple[str, ...] | None:
+    chosen = Options.of(types=types).types
+    known = labels(document.entities for document in documents).union(offered)
+    if unknown := [name for name in chosen or () if name not in known]:
+        raise PicrfError(
+            f"--types names {', '.join(unknown)}, which no entity has. "
+            f"Choose from: {', '.join(sorted(known))}."
+        )
+    return chosen
+
+
+def _warn_of_unfound(subject: str, types: set[str]) -> None:
+    names = ", ".join(sorted(types)[:5]) + (", ..." if len(types) > 5 else "")
+    log.warning(
+        "%s %d of the gold types (%s), which lowers recall. To leave them out, use --types.",
+        *(subject, len(types), names),
+    )
+
+
+def _confident(
+    predicted: Annotations, types: Collection[str] | None, threshold: float | None
+) -> Annotations:
+    if threshold is not None:
+        if not isinstance(threshold, Real) or not 0 <= threshold <= 1:
+            raise PicrfError(f"--threshold must be a number from 0 to 1, not {threshold!r}.")
+        if any(each.confidence is None for entities in predicted for each in entities):
+            raise PicrfError("Some predictions have no confidence, so leave --threshold out.")
+        predicted = [[e for e in found if (e.confidence or 0) >= threshold] for found in predicted]
+    return [tidy_entities(entities, types) for entities in predicted]
+
+
+def _evaluation(
+    documents: Sequence[Document],
+    gold: Annotations,
+    predicted: Annotations,
+    threshold: float | None,
+) -> Evaluation:
+    matches: list[Match] = []
+    mistakes = []
+    for document, wanted, found in zip(documents, gold, predicted, strict=True):
+        matches += (made := match(wanted, found))
+        wrong = [each for each in made if each.kind != "correct"]
+        wrong.sort(key=lambda each: min(e.start for e in (each.gold, each.predicted) if e))
+        mistakes += [Mistake(document, *each) for each in wrong]
+    kinds = Counter(each.kind for each in matches)
+    pairs = Counter((_label(each.gold), _label(each.predicted)) for each in matches)
+    by_type = _type_scores(matches)
+    by_document = counts(gold, predicted)
+    correct, offered, total = by_document.sum(axis=0).tolist()
+    return Evaluation.of(
+        correct,
+        offered,
+        total,
+        documents=len(documents),
+        threshold=threshold,
+        intervals=bootstrap.intervals(by_document),
+        macro=Rates(
+            fmean(each.precision for each in by_type.values()),
+            fmean(each.recall for each in by_type.values()),
+            fmean(each.f1 for each in by_type.values()),
+        ),
+        overlap=Scores.of(correct + kinds["wrong_boundary"], offered, total),
+        types=by_type,
+        errors={kind: kinds[kind] for kind in ERRORS},
+        confusion=[Confusion(*pair, count) for pair, count in pairs.most_common()],
+        calibration=calibration(
+            [each.predicted.confidence for each in matches if each.predicted],
+            [each.kind == "correct" for each in matches if each.predicted],
+            total,
+            threshold or 0.0,
+        ),
+        attributes={},
+        difference=None,
+        mistakes=mistakes,
+    )
+
+
+def _label(entity: Entity | None) -> str | None:
+    return entity.label if entity else None
+
+
+def _type_scores(matches: list[Match]) -> dict[str, TypeScores]:
+    gold = Counter(each.gold.label for each in matches if each.gold)
+    predicted = Counter(each.predicted.label for each in matches if each.predicted)
+    fates = Counter((each.gold.label, each.kind) for each in matches if each.gold)
+    scores = {}
+    for name in sorted(gold | predicted):
+        exact, sizes = fates[name, "correct"], (predicted[name], gold[name])
+        overlap = Scores.of(exact + fates[name, "wrong_boundary"], *sizes)
+        scores[name] = TypeScores.of(exact, *sizes, overlap=overlap)
+    return scores
+
+
+def _attribute_scores(
+    names: Sequence[str],
+    gold: Annotations,
+    predicted: Annotations,
+    on_gold_spans: Annotations | None,
+) -> dict[str, dict[str, AttributeScores]]:
+    """For each value of each attribute, the scores of finding the entities that have it."""
+
+    def having(name: str, annotations: Annotations) -> dict[str, set[object]]:
+        entities: dict[str, set[object]] = {}
+        for place, found in enumerate(annotations):
+            for each in found:
+                if name in each.attributes:
+                    entities.setdefault(each.attributes[name], set()).add((place, identity(each)))
+        return entities
+
+    def scores(wanted: Collection[object], found: Collection[object]) -> Scores:
+        return Scores.of(sum(each in wanted for each in found), len(found), len(wanted))
+
+    results = {}
+    for name in names:
+        wanted, found, told = (
+            having(name, each or ()) for each in (gold, predicted, on_gold_spans)
+        )
+        results[name] = {
+            value: AttributeScores(
+                scores(wanted.get(value, ()), told.get(value, ())) if on_gold_spans else None,
+                scores(wanted.get(value, ()), found.get(value, ())),
+            )
+            for value in sorted(wanted | found | told)
+        }
+    return results
