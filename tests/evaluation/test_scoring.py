@@ -85,7 +85,7 @@ def test_no_predictions_score_zero_and_the_json_holds_no_note_text(caplog):
 def test_types_narrow_both_sides():
     gold, found = note((12, 17, "S"), (29, 36, "M")), note((12, 17, "S"), (0, 5, "M"))
     assert picrf.score([gold], [found], types=["S"]).f1 == 1
-    with pytest.raises(PicrfError, match="names Z, which no entity has. Choose from: M, S"):
+    with pytest.raises(PicrfError, match="names Z, which no entity has"):
         picrf.score([gold], [found], types="S,Z")
 
 

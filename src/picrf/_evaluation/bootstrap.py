@@ -74,7 +74,8 @@ def _resampled_totals(counts: Counts) -> Counts:
 
 
 def _f1(totals: Counts) -> NDArray[np.float64]:
-    return 2.0 * totals[..., 0] / np.maximum(totals[..., 1] + totals[..., 2], 1)
+    correct, predicted, gold = totals.T
+    return np.asarray(2 * correct / np.maximum(predicted + gold, 1))
 
 
 def _interval(values: NDArray[np.float64], n: int) -> Interval:

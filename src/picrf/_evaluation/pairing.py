@@ -1,9 +1,9 @@
 """Finding, among a system's predictions, those for each gold document."""
 
-import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from picrf._documents import Document, Entity
 from picrf._errors import PicrfError
@@ -71,7 +71,8 @@ def _mismatch(missing: list[Document], extra: list[Document]) -> str:
     texts = {str(document.id): document.text for document in extra}
     for document in missing:
         if (text := texts.get(str(document.id))) is not None:
-            offset = len(os.path.commonprefix([text, document.text]))
+            pairs = enumerate(zip_longest(text, document.text))
+            offset = next(place for place, (one, other) in pairs if one != other)
             unseen = text.lstrip("\ufeff").split() == document.text.lstrip("\ufeff").split()
             cause = ", only in spaces, line ends or a byte-order mark" if unseen else ""
             return (
