@@ -31,6 +31,7 @@ _KERNEL_MODULES = (
     "_text.tokenizer",
     "_features.hashing",
     "_features.views",
+    "_features.phrases",
     "_features.scoring",
     "_engine.lattice",
     "_engine.logspace",

@@ -54,7 +54,8 @@ def _penalise(weights: F32, gradient: F32, c1: float, c2: float, steepest: F32) 
         gradient[n] = slope
         up, down = slope + l1, slope - l1
         slope = up if weight > 0 else down if weight < 0 else min(up, zero) + max(down, zero)
-        steepest[n] = slope
+        if len(steepest):
+            steepest[n] = slope
         absolute += abs(weight)
         squares += np.float64(weight) * weight
         slopes += slope * slope
@@ -142,9 +143,9 @@ class _Search:
     def evaluate(self, point: _Point) -> None:
         c1, c2 = self.settings.c1, self.settings.c2
         loss = self.function(point.weights, point.gradient)
-        spare = point.steepest if c1 else self.memory[2 * self._next_place()]
+        steepest = point.steepest if c1 else point.steepest[:0]  # Without L1 it is the gradient.
         absolute, squares, slopes = self._over_pieces(
-            lambda p: _penalise(point.weights[p], point.gradient[p], c1, c2, spare[p])
+            lambda p: _penalise(point.weights[p], point.gradient[p], c1, c2, steepest[p])
         )
         point.loss = float(loss + c1 * absolute + c2 * squares)
         point.norm, point.slope = math.sqrt(squares), math.sqrt(slopes)
@@ -187,7 +188,12 @@ class _Search:
         for _ in range(self.settings.max_linesearch):
             predicted = self._over_pieces(
                 lambda p, length=length: _move(  # type: ignore[misc]
-                    here.weights[p], self.direction[p], here.steepest[p], length, signed, there.weights[p]
+                    here.weights[p],
+                    self.direction[p],
+                    here.steepest[p],
+                    length,
+                    signed,
+                    there.weights[p],
                 )
             )
             if predicted >= 0:

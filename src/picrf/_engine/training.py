@@ -44,7 +44,10 @@ def learn(
     with Team(threads) as team:
         objective = Objective(graph, design, layout, team)
         import os
-        scale = (layout.counts + float(os.environ.get("PA", 1))) ** np.float32(-float(os.environ.get("PB", 0.5)))
+
+        scale = (layout.counts + float(os.environ.get("PA", 1))) ** np.float32(
+            -float(os.environ.get("PB", 0.5))
+        )
         began = time.perf_counter()
         weights, loss, iterations, converged = minimise(objective, scale, settings, team, report)
         seconds = (time.perf_counter() - began) / max(iterations, 1)

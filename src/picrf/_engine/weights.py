@@ -132,6 +132,7 @@ def _tag_pairs(graph: Graph) -> Matrix:
 def _column_groups(graph: Graph, backoff: bool) -> Matrix:
     """The columns that share a weight: each alone, and with back-off each type's tags too."""
     import os
+
     groups = [[column] for column in range(graph.columns)]
     if backoff:
         tag_of = {int(c): graph.tags[t] for c, t in zip(graph.column[:-1], graph.tag, strict=False)}
@@ -147,7 +148,13 @@ def _column_groups(graph: Graph, backoff: bool) -> Matrix:
                 groups.append([column for column, tag in tag_of.items() if tag.letter in letter])
         if "p" in how:
             for kind in dict.fromkeys(tag.type for tag in graph.tags if tag.type):
-              for letter in ("BS", "ES"):
-                groups.append([column for column, tag in tag_of.items() if tag.letter in letter and tag.type == kind])
+                for letter in ("BS", "ES"):
+                    groups.append(
+                        [
+                            column
+                            for column, tag in tag_of.items()
+                            if tag.letter in letter and tag.type == kind
+                        ]
+                    )
     bounds = np.cumsum([0, *map(len, groups)])
     return ones(np.concatenate(groups), bounds, graph.columns)

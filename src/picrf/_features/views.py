@@ -1,0 +1,111 @@
+"""Views of a string, and the keys of the attributes that they make."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from picrf._features.hashing import hash_codes, mix
+from picrf._features.sources import Strings
+from picrf._jit import I32, U32, U64, I32s, U64s, kernel
+from picrf._text.alphabet import Alphabet
+
+VIEWS = ("bias", "exact", "lower", "shape", "pattern", "prefix", "suffix", "gram")
+_BIAS, _EXACT, _LOWER, _SHAPE, _PATTERN, _PREFIX, _SUFFIX, _GRAM = range(len(VIEWS))
+
+_GRAMS_REACH = 40
+
+
+class Values(NamedTuple):
+    """What views made of some strings. Value n is spelled `codes[bounds[n] : bounds[n + 1]]`."""
+
+    string: I32
+    viewed: I32
+    key: U64
+    codes: U32
+    bounds: I32
+
+
+@kernel
+def apply_views(strings: Strings, views: I32s, alphabet: Alphabet) -> Values:
+    """A view is (kind, size). Each gives one value, but `gram` gives one for each distinct n-gram,
+    and an empty string gives none.
+
+    `shape` turns letters into `A` or `a` and digits into `0`, and collapses repeats; `pattern`
+    does not collapse. Prefixes, suffixes and grams are in lower case.
+    """
+    codes, starts, ends = strings
+    most_values = most_codes = 0
+    for string in range(len(starts)):
+        length = ends[string] - starts[string]
+        for view in range(len(views)):
+            count = min(length, _GRAMS_REACH) if views[view, 0] == _GRAM else 1
+            most_values += count
+            most_codes += count * (views[view, 1] or length)
+    of_string, of_view = np.empty(most_values, np.int32), np.empty(most_values, np.int32)
+    keys, bounds = np.empty(most_values, np.uint64), np.zeros(most_values + 1, np.int32)
+    spelled = np.empty(most_codes, np.uint32)
+
+    count = 0
+    for string in range(len(starts)):
+        length = ends[string] - starts[string]
+        for view in range(len(views) if length else 0):
+            kind, size = views[view, 0], min(views[view, 1] or length, length)
+            first_value, start = count, ends[string] - size if kind == _SUFFIX else starts[string]
+            pieces = min(length, _GRAMS_REACH) - views[view, 1] + 1 if kind == _GRAM else 1
+            for piece in range(start, start + pieces):
+                begin = end = bounds[count]
+                for place in range(piece, piece if kind == _BIAS else piece + size):
+                    code = codes[place]
+                    if kind in (_SHAPE, _PATTERN):
+                        code = alphabet.shape[code]
+                    elif kind != _EXACT:
+                        code = alphabet.lower[code]
+                    if kind != _SHAPE or end == begin or spelled[end - 1] != code:
+                        spelled[end] = code
+                        end += 1
+                key, repeated = hash_codes(spelled, begin, end), False
+                for earlier in range(first_value, count):
+                    repeated |= keys[earlier] == key
+                if not repeated:
+                    of_string[count], of_view[count], keys[count] = string, view, key
+                    count += 1
+                    bounds[count] = end
+    return Values(of_string[:count], of_view[:count], keys[:count], spelled, bounds[: count + 1])
+
+
+@kernel
+def single_keys(values: Values, readers: I32s, seeds: U64) -> tuple[U64, I32, I32, I32]:
+    """The attributes of one-term templates. `readers[view, slot]` is the template that reads a
+    view at a slot's offset, or -1. Return their keys, and the bundle, template and value of each.
+    """
+    slots, count = readers.shape[1], 0
+    keys = np.empty(len(values.key) * slots, np.uint64)
+    origins = np.empty((3, len(keys)), np.int32)
+    for value in range(len(values.key)):
+        for slot in range(slots):
+            template = readers[values.viewed[value], slot]
+            if template >= 0:
+                keys[count] = mix(seeds[template], values.key[value])
+                origins[0, count] = values.string[value] * slots + slot
+                origins[1, count], origins[2, count] = template, value
+                count += 1
+    return keys[:count], origins[0][:count], origins[1][:count], origins[2][:count]
+
+
+@kernel
+def joint_keys(seen: U64s, terms: I32s, seed: U64, edge: U64, bounds: I32) -> U64:
+    """Each token's key for a template of several terms, or 0 if a term has no value there.
+
+    A term is (row of `seen`, offset), and `seen` holds each token's value under each view.
+    """
+    keys = np.empty(seen.shape[1], np.uint64)
+    for sequence in range(len(bounds) - 1):
+        first, stop = bounds[sequence], bounds[sequence + 1]
+        for token in range(first, stop):
+            key, whole = seed[0], True
+            for term in range(len(terms)):
+                other = token + terms[term, 1]
+                value = seen[terms[term, 0], other] if first <= other < stop else edge[0]
+                key, whole = mix(key, value), whole and value != 0
+            keys[token] = key if whole else 0
+    return keys

@@ -107,4 +107,6 @@ def _owns_its_stop(codes: U32, alphabet: Alphabet, start: int, end: int, gap: in
         return False
     if length == 1 or (length == 2 and (codes[start] << 32 | codes[end - 1]) in _ABBREVIATIONS):
         return True
-    return bool(alphabet.shape[codes[start]] == _CAPITAL and alphabet.shape[codes[end - 1]] == _SMALL)
+    return bool(
+        alphabet.shape[codes[start]] == _CAPITAL and alphabet.shape[codes[end - 1]] == _SMALL
+    )

@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from picrf._cli.flags import Corpora, Threads, with_flags
+from picrf._errors import PicrfError
+from picrf._formats import ReadOptions, read_corpus
+from picrf._options import Options
+from picrf._progress import log
+
+
+@with_flags
+def train(
+    corpora: Corpora,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to save the model.")
+    ],
+    *,
+    options: Options,
+    threads: Threads = None,
+    reading: ReadOptions,
+) -> None:
+    """Train a model on annotated notes."""
+    if output.is_dir() or not output.parent.is_dir():
+        raise PicrfError(f"{output}: cannot be written. Name a file in a folder that exists.")
+    if output.exists() and any(path.exists() and path.samefile(output) for path in corpora):
+        raise PicrfError(f"{output}: is also the corpus. Give the model a name of its own.")
+    documents = read_corpus(corpora, reading)
+    if not any(document.entities for document in documents):
+        names = ", ".join(map(str, corpora))
+        raise PicrfError(f"{names}: has no entities. Train on notes that have been annotated.")
+
+    from picrf._model.training import fit
+
+    model, summary = fit(documents, options, threads)
+    model.save(output)
+    ending = "Converged in" if summary.converged else "Stopped before convergence, after"
+    log.info(
+        f"{ending} {summary.iterations:,} iterations, with loss {summary.loss:,.1f}. "
+        f"Saved {summary.weights:,} weights for {summary.states} states to {output}."
+    )

@@ -1,0 +1,86 @@
+"""A corpus made ready for the engine, whole or in folds."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picrf._engine.design import Design, Matrix, one_hot
+from picrf._engine.graph import Graph
+from picrf._engine.lbfgs import Settings
+from picrf._engine.tags import Scheme
+from picrf._engine.training import Learned, learn
+from picrf._engine.weights import lay_out
+from picrf._features.collecting import collect
+from picrf._features.extraction import Extractor
+from picrf._features.names import Names
+from picrf._jit import I32, U64, F32s
+from picrf._model.gold import Gold
+from picrf._options import Options
+from picrf._progress import progress
+from picrf._text.tokens import Tokens
+
+
+@dataclass(frozen=True)
+class Problem:
+    scheme: Scheme
+    graph: Graph
+    tokens: Tokens
+    gold: Gold
+    design: Design
+    keys: U64
+    names: Names
+    text_of: I32
+    """By token: the number of its note's text. Identical notes share one."""
+
+    @classmethod
+    def of(
+        cls,
+        scheme: Scheme,
+        graph: Graph,
+        extractor: Extractor,
+        tokens: Tokens,
+        gold: Gold,
+        vectors: F32s | None,
+        options: Options,
+    ) -> "Problem":
+        import os
+
+        found = collect(extractor, tokens, int(os.environ.get("LEAST", 1)))
+        tags = scheme.encode(gold.spans, len(tokens))
+        design = Design(
+            tokens.sequence_bounds, tags, found.direct, found.uses, found.bundles, vectors
+        )
+        numbers: dict[str, int] = {}
+        texts = [
+            numbers.setdefault(getattr(note, "text", ""), len(numbers)) for note in tokens.notes
+        ]
+        text_of = np.array(texts, np.int32)[tokens.note_of]
+        return cls(scheme, graph, tokens, gold, design, found.keys, found.names, text_of)
+
+    def learn(self, options: Options, threads: int) -> Learned:
+        assert options.c2 is not None
+        settings = Settings(options.c1, options.c2, options.max_iterations)
+        keep = None
+        if options.min_documents > 1:
+            common = self._document_counts() >= options.min_documents
+            keep = lambda pairs: pairs.multiply(common[:, None])
+        layout = lay_out(self.graph, self.design, backoff=bool(options.backoff), keep_pairs=keep)
+        with progress("Training") as update:
+            return learn(
+                self.graph,
+                self.design,
+                layout,
+                settings,
+                threads,
+                lambda iteration, loss: update(
+                    iteration, f"iteration {iteration}, loss {loss:.1f}"
+                ),
+            )
+
+    def _document_counts(self) -> NDArray[Any]:
+        by_text = one_hot(self.text_of, self.text_of.max() + 1).T.tocsr()
+        design = self.design
+        seen = by_text @ design.direct + (by_text @ design.uses) @ design.bundles
+        return np.bincount(seen.indices, minlength=seen.shape[1])

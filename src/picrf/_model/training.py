@@ -1,0 +1,123 @@
+"""From documents to a model."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from picrf._documents import Document
+from picrf._engine.graph import build_graph
+from picrf._engine.tags import Scheme
+from picrf._engine.threads import thread_count
+from picrf._engine.training import Summary
+from picrf._errors import PicrfError
+from picrf._features.dictionary import Dictionary
+from picrf._features.extraction import Extractor
+from picrf._features.scoring import AttributeScores, Scorer
+from picrf._features.templates import feature_set
+from picrf._model import gold as annotations
+from picrf._model.model import Model
+from picrf._model.parts import Parts, current_versions
+from picrf._model.problem import Problem
+from picrf._options import Options
+from picrf._text.tokens import given_tokens, tokenize
+
+
+def fit(
+    documents: Iterable[Document], options: Options, threads: int | None
+) -> tuple[Model, Summary]:
+    documents, threads = list(documents), thread_count(threads)
+    scheme = Scheme(options.scheme, annotations.choose_types(documents, options.types))
+    graph = build_graph(options.model_type, scheme.tags, scheme.allows)
+    options = _resolved(options)
+    extractor = _extractor(documents, options)
+    tokens = tokenize(documents, options.context, options.keep_tokens)
+    gold = annotations.align(documents, tokens, scheme.types, scheme.name)
+    annotations.report(documents, tokens, gold)
+
+    attribute_model = encoder = vectors = rescorer = None
+    if options.attributes:
+        from picrf._model.attributes import AttributeModel
+
+        attribute_model = AttributeModel.train(documents, tokens, scheme.types, options, threads)
+    if options.encoder:
+        from picrf._features.encoder import Encoder
+
+        encoder, vectors = Encoder.for_training(options.encoder, tokens)
+
+    problem = Problem.of(scheme, graph, extractor, tokens, gold, vectors, options)
+    learned = problem.learn(options, threads)
+
+    used = np.flatnonzero(np.diff(learned.attribute_scores.indptr))
+    weights = learned.attribute_scores[used]
+    attributes = AttributeScores(
+        problem.keys[used],
+        weights.indptr.astype(np.int32),
+        weights.indices.astype(np.int32),
+        weights.data,
+    )
+    training = asdict(learned.summary)
+    del training["seconds_per_iteration"]
+    corpus = {
+        "documents": len(documents),
+        "sequences": len(tokens.sequence_bounds) - 1,
+        "tokens": len(tokens),
+        "entities": gold.counts,
+        "digest": annotations.digest(documents),
+    }
+    parts = Parts(
+        # A model holds no path.
+        replace(
+            options,
+            dictionary=tuple(
+                f"{n + 1}:{Path(path).name}" for n, path in enumerate(options.dictionary)
+            ),
+            encoder=encoder.name if encoder else None,
+        ),
+        {"versions": current_versions(), "corpus": corpus, "training": training},
+        scheme,
+        graph,
+        learned.edge_scores,
+        Scorer(extractor, attributes, graph.columns),
+        problem.names.only(used),
+        learned.matrix,
+        encoder,
+        rescorer,
+        attribute_model,
+    )
+    return Model(parts), learned.summary
+
+
+def _resolved(options: Options) -> Options:
+    """The options with each open choice made."""
+    additions = {
+        name: options.features == "clinical"
+        for name in ("backoff", "evidence", "calibrate")
+        if getattr(options, name) is None
+    }
+    return replace(
+        options,
+        c2=0.3 if options.c2 is None else options.c2,
+        keep_tokens=options.keep_tokens or options.features == "columns",
+        **additions,
+    )
+
+
+def _extractor(documents: Sequence[Document], options: Options) -> Extractor:
+    given = [given_tokens(document) for document in documents]
+    columns = 0
+    if options.features == "columns":
+        widths = {len(rows.columns) if rows else 0 for rows in given}
+        if len(widths) > 1 or min(widths) < 2:
+            raise PicrfError(
+                "--features columns needs column files, all with the same columns. "
+                "For other corpora, use clinical, set1 or set2."
+            )
+        columns = widths.pop() - 1
+    spacing = all(rows is None or rows.characters for rows in given)
+    dictionaries = [Dictionary.read(path) for path in options.dictionary]
+    templates = feature_set(
+        options.features, spacing=spacing, columns=columns, dictionaries=len(dictionaries)
+    )
+    return Extractor(templates, dictionaries)
