@@ -1,0 +1,115 @@
+"""Annotated corpora in and out. This package is light: a format is imported when it is used.
+
+Reading
+    `stream(paths, reading)` yields documents lazily and `read_corpus` lists them. With
+    `annotated=False`, a column file need not end in tags. `recognise.format_of(path, reading)`
+    names one file's format, or gives None for what is no corpus, such as a plain note.
+
+Writing, in flat memory
+    `write(documents, path, format=...)` replaces a file or a brat folder, whole or not at all, and
+    warns of what the format cannot hold. `write_stream(documents, file, format)` writes a
+    one-file format to an open binary file, such as standard output. `WRITERS` names the formats.
+
+One document at a time, for a job that resumes
+    `jsonl.encode(document, note=True) -> bytes` and `jsonl.decode(line, default_id) -> Document`;
+    `conll.encode(document, append=False) -> bytes`, where `append` keeps all of a column file's own
+    columns and adds the document's entities as one more; `doccano.encode(document) -> bytes`;
+    `brat.Folder(path).add(document)`, inside `output.replacing_folder(path)`.
+
+A new format is one module and one entry in `table.FORMATS`.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from picrf._documents import Document
+from picrf._errors import PicrfError
+from picrf._files import StrPath, replacing
+from picrf._formats.output import noting_losses, replacing_folder, warn_of_losses
+from picrf._formats.recognise import sources
+from picrf._formats.source import Findings
+from picrf._formats.table import FORMATS, WRITERS, ReadOptions, module_of
+
+__all__ = [
+    "FORMATS",
+    "WRITERS",
+    "Findings",
+    "ReadOptions",
+    "read",
+    "read_corpus",
+    "stream",
+    "write",
+    "write_stream",
+]
+
+
+def read(*paths: StrPath, **options: Any) -> list[Document]:
+    """Read annotated files or folders.
+
+    The options are `format` (recognised if left out), `encoding` ("utf-8"), `skip_mismatched`
+    and `crlf_as_one`.
+    """
+    known = [declared.name for declared in fields(ReadOptions)]
+    for name in options.keys() - set(known):
+        raise PicrfError(f"There is no option {name!r}. Choose from: {', '.join(known)}.")
+    return read_corpus(paths, ReadOptions(**options))
+
+
+def read_corpus(paths: Iterable[StrPath], reading: ReadOptions) -> list[Document]:
+    return list(stream(paths, reading))
+
+
+def stream(
+    paths: Iterable[StrPath],
+    reading: ReadOptions,
+    *,
+    annotated: bool = True,
+    findings: Findings | None = None,
+) -> Iterator[Document]:
+    """Documents in the order of their files. What was skipped or repaired is added to `findings`
+    or, without them, logged after each corpus."""
+    try:
+        corpora = list(map(Path, paths))
+    except TypeError:
+        raise PicrfError("Give each corpus as the path of a file or a folder.") from None
+    if not corpora:
+        raise PicrfError("No corpus was named. Give the path of a file or a folder.")
+    for corpus in corpora:
+        found = Findings() if findings is None else findings
+        empty = True
+        for module, source in sources(corpus, reading, found):
+            source.annotated = annotated
+            for document in module.read(source):
+                empty = False
+                yield document
+        if findings is None:
+            found.warn(corpus)
+        if empty:
+            raise PicrfError(f"{corpus}: holds no documents. Name an annotated file or folder.")
+
+
+def write(documents: Iterable[Document], path: StrPath, *, format: str = "jsonl") -> None:
+    """Write documents to a file, or for brat to a folder, and warn of what it cannot hold."""
+    _check_writer(format)
+    losses: Counter[str] = Counter()
+    noted = noting_losses(documents, FORMATS[format].lacks, losses)
+    with replacing_folder(path) if format == "brat" else replacing(path) as target:
+        module_of(format).write(noted, target, losses)
+    warn_of_losses(format, losses)
+
+
+def write_stream(documents: Iterable[Document], file: BinaryIO, format: str) -> None:
+    _check_writer(format)
+    if format == "brat":
+        raise PicrfError("brat is a folder of files. Name the folder with -o.")
+    losses: Counter[str] = Counter()
+    module_of(format).write(noting_losses(documents, FORMATS[format].lacks, losses), file, losses)
+    warn_of_losses(format, losses)
+
+
+def _check_writer(format: str) -> None:
+    if format not in WRITERS:
+        raise PicrfError(f"picrf cannot write {format!r}. Choose from: {', '.join(WRITERS)}.")

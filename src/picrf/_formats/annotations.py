@@ -1,0 +1,189 @@
+"""From annotations as a file gives them to a document whose entities fit its text."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from picrf import _limits
+from picrf._documents import Document, Entity, check_note
+from picrf._errors import PicrfError
+from picrf._formats.source import BOM, Source
+
+Spans = Sequence[tuple[int, int]]
+Reading = Callable[[int], int]
+"""One way to count: from an offset in the file to an offset in the text."""
+
+UNTYPED = "ENTITY"
+"""The type of entities in a corpus that gives none."""
+LINE_BREAKS = re.compile(r"[\r\n]+")
+ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_SKIP = "or skip such annotations with --skip-mismatched."
+
+
+@dataclass(slots=True)
+class Annotation:
+    spans: Spans
+    label: str
+    quote: str | None = None
+    where: int | str | None = None
+    confidence: float | None = None
+    attributes: dict[str, str] = field(default_factory=dict)
+
+
+class Offsets:
+    """The ways in which annotation tools count the characters of one text."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def _crlfs(self) -> list[int]:
+        return [found.start() - n for n, found in enumerate(re.finditer("\r\n", self.text))]
+
+    @cached_property
+    def _astral(self) -> list[int]:
+        return [found.start() for found in ASTRAL.finditer(self.text)]
+
+    @cached_property
+    def _pairs(self) -> list[int]:
+        return [start + n for n, start in enumerate(self._astral)]
+
+    def crlf_as_one(self, offset: int) -> int:
+        return offset + bisect_left(self._crlfs, offset)
+
+    def after_bom(self, offset: int) -> int:
+        return offset + self.text.startswith(BOM)
+
+    def from_utf16(self, offset: int) -> int:
+        return offset - bisect_left(self._pairs, offset)
+
+    def to_utf16(self, offset: int) -> int:
+        return offset + bisect_left(self._astral, offset)
+
+
+def fitted(annotation: Annotation, text: str, *readings: Reading) -> Spans | None:
+    """The annotation's spans after `readings`, if they lie in the text and hold its quote."""
+    spans = annotation.spans
+    for reading in readings:
+        spans = [(reading(start), reading(end)) for start, end in spans]
+    if not all(0 <= start <= end <= len(text) for start, end in spans):
+        return None
+    if not spans or min(spans)[0] == max(end for _, end in spans):
+        return None
+    quote = annotation.quote
+    if quote is None or any(_quotes(quote, text, order) for order in (spans, sorted(spans))):
+        return spans
+    return None
+
+
+def _quotes(quote: str, text: str, spans: Spans) -> bool:
+    joined = " ".join([text[start:end] for start, end in spans])
+    if quote == joined:
+        return True
+    # Formats of one line to an annotation cut a quote at a line break, or put a space for it.
+    first_line = LINE_BREAKS.split(joined.strip(), maxsplit=1)[0]
+    return quote.split() in (joined.split(), first_line.split())
+
+
+def check_depth(source: Source, text: str, annotations: Sequence[Annotation]) -> None:
+    """Each entity keeps a copy of its text, so their total length has to be bounded."""
+    covered = sum(
+        max(0, min(max(end for _, end in a.spans), len(text)) - max(0, min(a.spans)[0]))
+        * len(a.spans)
+        for a in annotations
+        if a.spans
+    )
+    if covered > _limits.NESTING * max(len(text), 10_000):
+        raise source.error(
+            f"annotations are nested more than {_limits.NESTING} deep, which is the limit. "
+            "Remove the repeated ones.",
+            annotations[0].where,
+        )
+
+
+def assemble(
+    source: Source,
+    id: str | int,
+    text: str,
+    annotations: Iterable[Annotation],
+    meta: Mapping[str, Any] | None = None,
+    where: int | str | None = None,
+) -> Document:
+    try:
+        check_note(text)
+    except PicrfError as error:
+        raise source.error(error, where) from None
+    annotations = list(annotations)
+    check_depth(source, text, annotations)
+    offsets = Offsets(text)
+    readings = [offsets.crlf_as_one] if source.reading.crlf_as_one else []
+    entities = []
+    for annotation in annotations:
+        spans = fitted(annotation, text, *readings)
+        if spans and annotation.label.strip():
+            entities.append(_entity(annotation, text, spans))
+        elif spans:
+            mismatch(source, "an annotation has no type. Give it one, " + _SKIP, annotation.where)
+        else:
+            mismatch(source, _explain(annotation, offsets, source), annotation.where)
+    return Document(id, text, entities, meta or {})
+
+
+def mismatch(source: Source, message: str, where: int | str | None) -> None:
+    error = source.error(message, where)
+    if not source.reading.skip_mismatched:
+        raise error
+    source.findings.mismatches.append(re.sub(r",? " + _SKIP, ".", str(error)))
+
+
+def _entity(annotation: Annotation, text: str, spans: Spans) -> Entity:
+    pieces = [min(spans)]
+    for start, end in sorted(spans)[1:]:
+        # brat cuts an entity at each line break, which does not make it discontinuous.
+        if text[pieces[-1][1] : start].strip("\r\n"):
+            pieces.append((start, end))
+        else:
+            pieces[-1] = (pieces[-1][0], max(pieces[-1][1], end))
+    start, end = pieces[0][0], pieces[-1][1]
+    return Entity(
+        start,
+        end,
+        annotation.label,
+        text[start:end],
+        annotation.confidence,
+        annotation.attributes,
+        fragments=tuple(pieces) if len(pieces) > 1 else (),
+    )
+
+
+def _explain(annotation: Annotation, offsets: Offsets, source: Source) -> str:
+    text, spans = offsets.text, annotation.spans
+    if not spans:
+        return "an annotation has no offsets. Give it some, " + _SKIP
+    start, end = min(spans)[0], max(end for _, end in spans)
+    subject = f"the offsets {start}-{end}"
+    if start < 0 or start >= end or any(first > last for first, last in spans):
+        return f"{subject} are not a span. Give a start of 0 or more and an end after it, " + _SKIP
+    if end > len(text):
+        fault = f"{subject} end past the note, which has {len(text):,} characters."
+    else:
+        fault = f"the note has other text at {subject} than the annotation quotes."
+    bom = "Save the note without its byte-order mark"
+    crs = "Read it with --crlf-as-one"
+    guesses: list[tuple[list[Reading], str]] = [
+        ([], "They fit if each CR counts. Leave out --crlf-as-one"),
+        ([offsets.after_bom], f"They fit without the byte-order mark. {bom}"),
+        ([offsets.crlf_as_one], f"They fit without the CRs of its CRLF line ends. {crs}"),
+        (
+            [offsets.after_bom, offsets.crlf_as_one],
+            f"They fit without the byte-order mark and the CRs. {bom}. {crs}",
+        ),
+        ([offsets.from_utf16], "They fit as UTF-16 units. Count an emoji as one character"),
+    ]
+    for readings, cure in guesses if annotation.quote else ():
+        if fitted(annotation, text, *readings):
+            return f"{fault} {cure}."
+    return f"{fault} Correct the offsets, " + _SKIP

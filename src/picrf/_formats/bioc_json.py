@@ -1,0 +1,66 @@
+"""BioC JSON: passages or sentences, each at its offset in the document."""
+
+from collections.abc import Iterator
+
+from picrf import _limits
+from picrf._documents import Document
+from picrf._formats.annotations import UNTYPED, Annotation, assemble
+from picrf._formats.records import Record, reader
+
+
+def documents(record: Record) -> Iterator[Document]:
+    if "documents" not in record.fields:
+        record.get("passages", list)
+        yield document(record, None)
+    for number, inner in enumerate(record.each("documents"), 1):
+        inner.default_id = f"{record.default_id}-{number}"
+        yield document(inner, number)
+
+
+read = reader(documents)
+
+
+def document(record: Record, number: int | None) -> Document:
+    if number:
+        record.where = f"document {number}"
+    parts = [part for each in record.each("passages") for part in (each, *each.each("sentences"))]
+    text, pieces = "", []
+    length, covered = 0, -1
+    for part in parts:
+        offset, text = part.get("offset", int), part.get("text", str, "")
+        if not text or offset + len(text) <= covered:
+            continue  # An empty passage, or a sentence that repeats its passage.
+        if offset < length:
+            raise record.error(
+                f"the passage at offset {offset} begins before the one above it ends. "
+                "Correct the offsets, which count characters from the start of the document."
+            )
+        if offset + len(text) > _limits.NOTE_CHARACTERS:
+            raise record.error(
+                f"a passage ends past {_limits.NOTE_CHARACTERS:,} characters, the limit for a "
+                "note. Correct its offset, or split the document."
+            )
+        pieces += [" " * (offset - length), text]
+        length = offset + len(text)
+        covered = length if part.fields.get("sentences") else covered
+    annotations = [
+        _annotation(annotation, f"{record.where}, annotation {count}")
+        for count, annotation in enumerate(
+            (annotation for part in (*parts, record) for annotation in part.each("annotations")), 1
+        )
+        # These repeat the parts of a composite mention such as "renal and hepatic failure".
+        if annotation.strings("infons").get("CompositeRole") != "IndividualMention"
+    ]
+    meta = record.get("infons", dict, {})
+    id = record.id() or record.default_id
+    return assemble(record.source, id, "".join(pieces), annotations, meta, record.where)
+
+
+def _annotation(annotation: Record, where: str) -> Annotation:
+    spans = [
+        (start := location.get("offset", int), start + location.get("length", int))
+        for location in annotation.each("locations")
+    ]
+    infons = {key.lower(): value for key, value in annotation.strings("infons").items()}
+    quote = annotation.get("text", str, None) or None
+    return Annotation(spans, infons.get("type", UNTYPED), quote, where)

@@ -1,0 +1,123 @@
+"""Label Studio's JSON: tasks, each with a note in `data` and regions in a `result`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+from picrf._documents import Document
+from picrf._formats.annotations import ASTRAL, Annotation, Offsets, assemble, check_depth, fitted
+from picrf._formats.records import Record, dumps, reader
+
+
+def documents(task: Record) -> Iterator[Document]:
+    if "data" not in task.fields:
+        raise task.error('"data" is missing. Export from Label Studio as JSON, not JSON-MIN.')
+    data = task.inner(task.fields["data"], '"data"')
+    result = _result(task)
+    if result is None:
+        place = task.source.place(task.where)
+        task.source.findings.add("tasks left out, since nobody annotated them", place)
+        return
+    key = _note_key(data, result)
+    text = data.get(key, str)
+    annotations = _in_code_points(task, text, _annotations(result))
+    own_id = key != "id" and type(data.fields.get("id")) in (str, int)
+    id, meta = (data if own_id else task).id(), data.others(key, "id")
+    yield assemble(task.source, id, text, annotations, meta, task.where)
+
+
+read = reader(documents)
+
+
+def _result(task: Record) -> list[Record] | None:
+    """The regions of the ground truth, else of the last annotation, else of the last prediction."""
+    findings, place = task.source.findings, task.source.place(task.where)
+    given = task.each("annotations") or task.each("completions")
+    if done := [each for each in given if not each.fields.get("was_cancelled")]:
+        if len(done) > 1:
+            findings.add("tasks annotated more than once, of which one is read", place)
+        truths = [each for each in done if each.fields.get("ground_truth")]
+        return (truths or done)[-1].each("result")
+    # An export lists predictions by their ids alone.
+    predictions = [each for each in task.get("predictions", list, ()) if isinstance(each, dict)]
+    if given or not predictions:
+        return None
+    findings.add("tasks with no annotation, whose prediction is read", place)
+    return task.inner(predictions[-1], "a prediction").each("result")
+
+
+def _note_key(data: Record, result: list[Record]) -> str:
+    strings = [key for key, value in data.fields.items() if isinstance(value, str) and key != "id"]
+    named = [region.fields.get("to_name") for region in result[:1]]
+    for key in (*named, "text"):
+        if key in strings:
+            return str(key)
+    if len(strings) != 1:
+        raise data.error('it is not clear which field of "data" is the note. Name it "text".')
+    return strings[0]
+
+
+def _annotations(result: list[Record]) -> list[Annotation]:
+    """A region's labels are entities, and its per-region choices are their attributes."""
+    annotations = []
+    attributes: dict[str, dict[str, str]] = {}
+    for number, region in enumerate(result):
+        value = region.inner(region.get("value", dict, {}), '"value"')
+        if "start" not in value.fields:
+            continue  # A relation, or a choice about the whole note.
+        shared = attributes.setdefault(str(region.fields.get("id", number)), {})
+        if choices := value.get("choices", list, None):
+            shared[region.get("from_name", str)] = ",".join(map(str, choices))
+        elif region.get("type", str, "labels") == "labels":
+            spans = [(value.get("start", int), value.get("end", int))]
+            quote, score = value.get("text", str, None), region.fields.get("score")
+            confidence = (
+                float(score) if isinstance(score, int | float) and 0 <= score <= 1 else None
+            )
+            for label in value.get("labels", list, None) or [""]:
+                annotations.append(
+                    Annotation(spans, str(label), quote, region.where, confidence, shared)
+                )
+    return annotations
+
+
+def _in_code_points(task: Record, text: str, annotations: list[Annotation]) -> list[Annotation]:
+    """Some versions count an emoji as two, as a browser does. The quotes show which one it was."""
+    check_depth(task.source, text, annotations)
+    # The editor writes a line break in a quote as a backslash and an n.
+    for annotation in annotations:
+        if annotation.quote and "\\n" in annotation.quote and not fitted(annotation, text):
+            unescaped = annotation.quote.replace("\\n", "\n")
+            annotation.quote = annotation.quote if "\\n" in text else unescaped
+    if not ASTRAL.search(text):
+        return annotations
+    from_utf16 = Offsets(text).from_utf16
+    converted = [
+        replace(each, spans=[(from_utf16(start), from_utf16(end)) for start, end in each.spans])
+        for each in annotations
+    ]
+    return max(annotations, converted, key=lambda way: sum(bool(fitted(a, text)) for a in way))
+
+
+def write(documents: Iterable[Document], file: BinaryIO, losses: Counter[str]) -> None:
+    file.write(b"[")
+    for number, document in enumerate(documents):
+        file.write((b",\n" if number else b"\n") + encode(document))
+    file.write(b"\n]\n")
+
+
+def encode(document: Document) -> bytes:
+    """One task, for the named-entity template: its labels are "label", and its note is "text"."""
+    result: list[dict[str, Any]] = []
+    for number, entity in enumerate(document.entities, 1):
+        span = {"start": entity.start, "end": entity.end, "text": entity.text}
+        region = {"id": f"e{number}", "from_name": "label", "to_name": "text", "type": "labels"}
+        score = {} if entity.confidence is None else {"score": float(entity.confidence)}
+        result.append({**region, "value": span | {"labels": [entity.label]}, **score})
+        for name, value in entity.attributes.items():
+            choice = {"from_name": name, "type": "choices", "value": span | {"choices": [value]}}
+            result.append(region | choice)
+    data = {"text": document.text, "id": document.id}
+    data |= {"meta": dict(document.meta)} if document.meta else {}  # type: ignore[dict-item]
+    return dumps({"data": data, "predictions": [{"model_version": "picrf", "result": result}]})

@@ -1,0 +1,152 @@
+"""Which files of a corpus to read, and in what format."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from picrf._errors import PicrfError
+from picrf._formats.source import Findings, Source
+from picrf._formats.table import FORMATS, ReadOptions, module_of
+
+_STANDOFF = {".ann": "brat", ".con": "i2b2-con"}
+_ANY_JSON = "json"
+_SUFFIXES = {suffix for format in FORMATS.values() for suffix in format.suffixes}
+_PUBTATOR = re.compile(r"^[^|\t\n]+\|t\|", re.MULTILINE)
+_ROW = re.compile(r"[\t ](?:O|[BIESLU](?:-\S+)?)$")
+
+
+def sources(
+    corpus: Path, reading: ReadOptions, findings: Findings
+) -> Iterator[tuple[ModuleType, Source]]:
+    """Each file to read, with the module that reads it."""
+    if corpus.suffix == ".partial":
+        raise PicrfError(f"{corpus}: is the output of a run that did not finish. Run it again.")
+    if not os.path.exists(corpus):  # noqa: PTH110 (it also answers for a name that is too long)
+        raise PicrfError(f"{corpus}: there is no such file or folder. Check the path.")
+    folder = corpus if corpus.is_dir() else corpus.parent
+    files = _in_folder(corpus, reading, findings) if corpus.is_dir() else _alone(corpus, reading)
+    notes = _Notes()
+    for path, format in files:
+        name = _bare(path.relative_to(folder)).as_posix()
+        note = notes.of(path) if format in _STANDOFF.values() else None
+        module = import_module("picrf._formats.any_json") if format == _ANY_JSON else None
+        yield module or module_of(format), Source(path, reading, findings, name, note)
+
+
+def format_of(path: Path, reading: ReadOptions) -> str | None:
+    """The format of one file, by its suffix and its first lines. Any kind of JSON is "json"."""
+    suffix = _suffix(path)
+    if suffix in _STANDOFF:
+        return _STANDOFF[suffix]
+    if suffix == ".spacy":
+        return "spacy"
+    if suffix in FORMATS["jsonl"].suffixes:
+        return _ANY_JSON
+    with closing(Source(path, reading).chunks()) as chunks:
+        head = next(chunks)
+    rows = [row for row in map(str.rstrip, head.split("\n")[:200]) if row and row[:3] != "## "]
+    if re.match(r'\s*(\[\s*)?\{\s*"', head):
+        return _ANY_JSON
+    if head.lstrip().startswith("<") and "<collection" in head:
+        return "bioc-xml"
+    if head.lstrip().startswith("<") and "<TEXT" in head.upper():
+        return "i2b2-xml"
+    if _PUBTATOR.search(head) or suffix == ".pubtator":
+        return "pubtator"
+    if suffix != ".txt" and suffix in FORMATS["conll"].suffixes:
+        return "conll"
+    return "conll" if 2 * sum(bool(_ROW.search(row[-200:])) for row in rows) > len(rows) else None
+
+
+def _alone(path: Path, reading: ReadOptions) -> list[tuple[Path, str]]:
+    if _suffix(path) == ".txt":
+        for suffix, format in _STANDOFF.items():
+            for partner in (path.with_suffix(suffix), path.with_suffix(suffix.upper())):
+                if reading.format in (None, format) and partner.is_file():
+                    return [(partner, format)]
+    if found := reading.format or format_of(path, reading):
+        return [(path, found)]
+    if next(Source(path, reading).lines(), None) is None:
+        raise PicrfError(f"{path}: is empty. Name an annotated file or folder.")
+    raise PicrfError(
+        f"{path}: is not in a known format of annotated notes. Check --encoding, put its .ann "
+        f"file beside it, or give --format: {', '.join(FORMATS)}."
+    )
+
+
+def _in_folder(folder: Path, reading: ReadOptions, findings: Findings) -> list[tuple[Path, str]]:
+    files = [path for path in _walk(folder) if _suffix(path) in _SUFFIXES]
+    standoff = {_STANDOFF[suffix] for suffix in _STANDOFF.keys() & map(_suffix, files)}
+    if len(standoff) > 1 and not reading.format:
+        raise PicrfError(f"{folder}: has .ann and .con files. Give --format brat or i2b2-con.")
+    format = reading.format or next(iter(standoff), None)
+    chosen = {}
+    for path in files:
+        if format is None:
+            if found := format_of(path, reading):
+                chosen[path] = found
+        elif _suffix(path) in FORMATS[format].suffixes and (
+            _suffix(path) not in (".txt", ".xml") or format_of(path, reading) == format
+        ):
+            chosen[path] = format
+    if not chosen:
+        raise PicrfError(
+            f"{folder}: holds no annotated files{f' in the format {format}' if format else ''}. "
+            "Name a folder with .txt and .ann pairs, or an export of an annotation tool."
+        )
+    notes = _Notes()
+    used = {notes.of(path) for path in chosen} if format in standoff else set()
+    for path in files:
+        if path not in chosen and path not in used:
+            findings.add("files passed over, with no annotations in a known form", str(path))
+    return list(chosen.items())
+
+
+def _walk(folder: Path) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise PicrfError(f"{error.filename}: cannot be read ({error.strerror}). Check the path.")
+
+    def wanted(name: str) -> bool:
+        return not name.startswith((".", "~$", "__MACOSX")) and not name.endswith(".partial")
+
+    files = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(filter(wanted, folders))
+        files += [Path(parent, name) for name in sorted(names) if wanted(name)]
+    return files
+
+
+def _unpacked(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def _suffix(path: Path) -> str:
+    return _unpacked(path).suffix.lower()
+
+
+def _bare(path: Path) -> Path:
+    return _unpacked(path).with_suffix("")
+
+
+class _Notes:
+    """Finds the text of a standoff file: beside it or, as i2b2 has it, in the folder `../txt`."""
+
+    def __init__(self) -> None:
+        self._folders: dict[Path, dict[str, Path]] = {}
+
+    def of(self, path: Path) -> Path | None:
+        found = self._in(path.parent).get(_bare(path).name)
+        if found is None and _suffix(path) == ".con":
+            parent = path.parent.parent if path.parent.name else Path("..")
+            return self._in(parent / "txt").get(_bare(path).name)
+        return found
+
+    def _in(self, folder: Path) -> dict[str, Path]:
+        if folder not in self._folders:
+            paths = sorted(folder.glob("*.[tT][xX][tT]*"), reverse=True)
+            self._folders[folder] = {_bare(p).name: p for p in paths if _suffix(p) == ".txt"}
+        return self._folders[folder]

@@ -1,0 +1,79 @@
+"""The formats, and the options for reading them."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+
+from picrf._errors import PicrfError
+from picrf._options import flag, option
+
+
+@dataclass(frozen=True)
+class Format:
+    """A module with `read(source)` and, if the format is written, `write(documents, file, losses)`.
+
+    `losses` counts what a writer had to change, under the keys of `output.LOSSES`.
+    """
+
+    module: str
+    suffixes: tuple[str, ...]
+    """Which files of a folder it may be in."""
+    written: bool = False
+    lacks: tuple[str, ...] = ()
+    """What it never holds."""
+
+
+_JSON = (".jsonl", ".ndjson", ".json")
+_TEXT = (".txt",)
+
+FORMATS = {
+    "jsonl": Format("jsonl", _JSON, written=True),
+    "brat": Format("brat", (".ann",), written=True, lacks=("meta", "confidence")),
+    "conll": Format(
+        "conll",
+        (".conll", ".tsv", ".iob", ".iob2", ".bio", ".bioes", ".bilou", *_TEXT),
+        written=True,
+        lacks=("ids", "meta", "confidence", "attributes", "fragments"),
+    ),
+    "pubtator": Format("pubtator", (".pubtator", *_TEXT)),
+    "bioc-xml": Format("bioc", (".xml", ".bioc")),
+    "bioc-json": Format("bioc_json", _JSON),
+    "doccano": Format(
+        "doccano", _JSON, written=True, lacks=("confidence", "attributes", "fragments")
+    ),
+    "prodigy": Format("prodigy", _JSON),
+    "label-studio": Format("label_studio", _JSON, written=True, lacks=("fragments",)),
+    "i2b2-con": Format("i2b2_con", (".con",)),
+    "i2b2-xml": Format("i2b2_xml", (".xml",)),
+    "spacy": Format("docbin", (".spacy",), written=True),
+}
+WRITERS = tuple(name for name, format in FORMATS.items() if format.written)
+
+
+def module_of(format: str) -> ModuleType:
+    return import_module(f"picrf._formats.{FORMATS[format].module}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How to read a corpus."""
+
+    format: str | None = option(
+        None, f"The input's format, if not recognised: {', '.join(FORMATS)}.", metavar="FORMAT"
+    )
+    encoding: str = option("utf-8", "The input's encoding, such as cp949.", metavar="NAME")
+    skip_mismatched: bool = option(False, "Skip and count annotations that do not fit their text.")
+    crlf_as_one: bool = option(False, "The offsets count each CRLF as one character.")
+
+    def __post_init__(self) -> None:
+        if self.format not in (None, *FORMATS):
+            raise PicrfError(f"--format must be one of {', '.join(FORMATS)}, not {self.format!r}.")
+        try:
+            "a".encode(self.encoding)
+        except (LookupError, TypeError, ValueError):
+            raise PicrfError(
+                f"--encoding {self.encoding!r} is not known. Try utf-8, cp949 or utf-16."
+            ) from None
+        for name in ("skip_mismatched", "crlf_as_one"):
+            if not isinstance(getattr(self, name), bool):
+                raise PicrfError(f"{flag(name)} must be True or False.")
