@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import picrf
+from picrf._demo import training_notes, unseen_notes
+from picrf._errors import PicrfError
+from picrf._files import writing_errors
+
+
+def demo(
+    write_notes: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="Also write the notes: annotated ones to FOLDER/train, unseen ones to FOLDER/new.",
+        ),
+    ] = None,
+) -> None:
+    """Train on synthetic Korean-English notes and tag unseen ones."""
+    from picrf._demo.display import show
+
+    training, unseen = training_notes(), unseen_notes()
+    if write_notes:
+        _write(write_notes, training, unseen)
+    model = picrf.train(training)
+    tagged = [picrf.Document(note.id, note.text, model.tag(note)) for note in unseen]
+    show(training, tagged, write_notes)
+
+
+def _write(folder: Path, training: list[picrf.Document], unseen: list[picrf.Document]) -> None:
+    for part in (folder / "train", folder / "new"):
+        if part.exists():
+            raise PicrfError(f"{part}: already exists, and is left as it is. Name another folder.")
+    with writing_errors(folder):
+        (folder / "new").mkdir(parents=True)
+        for note in unseen:
+            (folder / "new" / f"{note.id}.txt").write_bytes(note.text.encode())
+    picrf.write(training, folder / "train", format="brat")

@@ -1,0 +1,51 @@
+"""What `picrf demo` prints. Brackets and type names carry the meaning; colour only adds to it."""
+
+from pathlib import Path
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from picrf._demo import TYPES
+from picrf._documents import Document
+
+_COLOURS = dict(zip(TYPES, ("red", "blue", "magenta", "green", "yellow"), strict=True))
+
+
+def show(training: list[Document], tagged: list[Document], folder: Path | None) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    entities = sum(len(note.entities) for note in training)
+    console.print(
+        f"Trained on {len(training)} discharge notes with {entities} entities. "
+        f"Here are {len(tagged)} notes that the model has not seen:\n"
+    )
+    for note in tagged:
+        console.print(Padding(_marked(note), (0, 0, 1, 2), expand=False))
+    console.print("The notes are synthetic and model-labelled. They prove nothing about accuracy.")
+    console.print("\nTry next:", style="bold")
+    for command in _next_commands(folder):
+        console.print(f"  {command}", soft_wrap=True)
+
+
+def _marked(note: Document) -> Text:
+    text, done = Text(), 0
+    for entity in note.entities:
+        colour = _COLOURS[entity.label]
+        negated = ", negated" if entity.attributes.get("POLARITY") == "NEG" else ""
+        text.append(note.text[done : entity.start])
+        text.append("[", colour).append(entity.text, f"bold {colour}")
+        text.append(f"|{entity.label}{negated}]", colour)
+        done = entity.end
+    return text.append(note.text[done:].rstrip())
+
+
+def _next_commands(folder: Path | None) -> list[str]:
+    train, new = (
+        f'"{path}"' if " " in path else path
+        for path in (str(Path(folder or "demo", part)) for part in ("train", "new"))
+    )
+    return [
+        *([] if folder else ["picrf demo --write-notes demo"]),
+        f"picrf train {train} -o demo.picrf --attributes POLARITY",
+        f"picrf tag demo.picrf {new}",
+    ]
