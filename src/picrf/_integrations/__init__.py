@@ -1,0 +1,1 @@
+"""Thin layers that put a model where users already work."""
