@@ -37,12 +37,15 @@ class Findings:
         self.counts[what] += count
         self.first.setdefault(what, place)
 
+    def remarks(self) -> list[str]:
+        return [f"{what}: {n:,}. The first: {self.first[what]}." for what, n in self.counts.items()]
+
     def warn(self, corpus: Path) -> None:
         if self.mismatches:
             count, first = len(self.mismatches), self.mismatches[0]
             log.warning(f"{corpus}: mismatched annotations skipped: {count:,}. The first: {first}")
-        for what, count in self.counts.items():
-            log.warning(f"{corpus}: {what}: {count:,}. The first: {self.first[what]}.")
+        for remark in self.remarks():
+            log.warning(f"{corpus}: {remark}")
 
 
 @dataclass

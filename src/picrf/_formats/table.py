@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 
 from picrf._errors import PicrfError
@@ -48,6 +49,13 @@ FORMATS = {
     "spacy": Format("docbin", (".spacy",), written=True),
 }
 WRITERS = tuple(name for name, format in FORMATS.items() if format.written)
+
+
+def writer_for(path: Path) -> str | None:
+    """The format that a file's name asks for."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    plain = suffix not in (".txt", ".ann", ".json")
+    return next((name for name in WRITERS if plain and suffix in FORMATS[name].suffixes), None)
 
 
 def module_of(format: str) -> ModuleType:

@@ -1,0 +1,1 @@
+"""What `picrf check` finds. `survey` gathers it from `spans` and `repeats`; `report` shows it."""

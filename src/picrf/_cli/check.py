@@ -1,0 +1,43 @@
+from typing import Annotated
+
+import typer
+
+from picrf._cli.flags import AsJson, Corpora, with_flags
+from picrf._errors import PicrfError
+from picrf._formats import ReadOptions
+from picrf._options import CONTEXTS, Options
+
+
+@with_flags
+def check(
+    corpora: Corpora,
+    types: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Check only these entity types.")
+    ] = None,
+    context: Annotated[
+        str, typer.Option(metavar="|".join(CONTEXTS), help="What makes one sequence.")
+    ] = Options.context,
+    keep_tokens: Annotated[
+        bool, typer.Option("--keep-tokens", help="Use a column file's own tokens.")
+    ] = False,
+    quote: Annotated[
+        bool, typer.Option("--quote", help="Also show the text of each entity that is listed.")
+    ] = False,
+    as_json: AsJson = False,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Count what a corpus holds, and find its faults before training."""
+    options = Options.of(types=types, context=context, keep_tokens=keep_tokens)
+
+    from picrf._checks.report import report
+    from picrf._checks.survey import survey
+    from picrf._reports.output import deliver
+
+    result = survey(corpora, reading, options, quote)
+    deliver([report(result)], result.to_dict(), as_json)
+    if (wrong := result.problems["wrong_offsets"]) and not reading.skip_mismatched:
+        raise PicrfError(
+            f"annotations that do not fit their text: {len(wrong):,}. Correct them, or skip them "
+            f"with --skip-mismatched. The first: {wrong[0]}"
+        )

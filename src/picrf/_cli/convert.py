@@ -1,0 +1,82 @@
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from picrf._cli.flags import Corpora, with_flags
+from picrf._documents import Document
+from picrf._errors import PicrfError
+from picrf._formats import WRITERS, Findings, ReadOptions, stream, write, write_stream
+from picrf._formats.recognise import sources
+from picrf._formats.table import writer_for
+from picrf._options import Options
+from picrf._progress import log, progress
+
+
+@with_flags
+def convert(
+    corpora: Corpora,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="OUT", help="A file, a folder for brat, or - to print."
+        ),
+    ],
+    to: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FORMAT", help=f"{', '.join(WRITERS)}. By default, as OUT's suffix says."
+        ),
+    ] = None,
+    types: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Keep only these entity types.")
+    ] = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Write annotated notes in another format."""
+    format = to or writer_for(output)
+    if format is None:
+        raise PicrfError(f"{output}: its name shows no format. Give --to: {', '.join(WRITERS)}.")
+    _refuse_own_input(corpora, reading, output)
+    documents: Iterable[Document] = stream(corpora, reading)
+    if wanted := Options.of(types=types).types:
+        documents = _of_types(documents, wanted)
+
+    written: Counter[str] = Counter()
+    if str(output) == "-":
+        write_stream(_counting(documents, written), sys.stdout.buffer, format)
+    else:
+        write(_counting(documents, written), output, format=format)
+    log.info(f"Wrote {output}. Documents: {written['notes']:,}; entities: {written['entities']:,}.")
+
+
+def _refuse_own_input(corpora: list[Path], reading: ReadOptions, output: Path) -> None:
+    for corpus in corpora if output.exists() else ():
+        for _, source in sources(corpus, reading, Findings()):
+            used = (corpus, source.path, source.path.parent, source.note)
+            if any(path and path.exists() and path.samefile(output) for path in used):
+                raise PicrfError(f"{output}: is also the input. Give the output a name of its own.")
+
+
+def _of_types(documents: Iterable[Document], wanted: tuple[str, ...]) -> Iterator[Document]:
+    present: set[str] = set()
+    for document in documents:
+        present.update(entity.label for entity in document.entities)
+        yield replace(document, entities=[e for e in document.entities if e.label in wanted])
+    if missing := [name for name in wanted if name not in present]:
+        has = ", ".join(sorted(present)[:50]) or "no entities"
+        raise PicrfError(f"--types names {missing[0]}, which the corpus lacks. It has {has}.")
+
+
+def _counting(documents: Iterable[Document], written: Counter[str]) -> Iterator[Document]:
+    with progress("Converting") as update:
+        for document in documents:
+            written["notes"] += 1
+            written["entities"] += len(document.entities)
+            update(written["notes"], f"{written['notes']:,} documents")
+            yield document
