@@ -13,10 +13,11 @@ StrPath = str | os.PathLike[str]
 
 
 @contextmanager
-def replacing(path: StrPath) -> Iterator[BinaryIO]:
+def replacing(path: StrPath, *, alone: bool = False) -> Iterator[BinaryIO]:
     """Write beside `path`, under a name that says it is partial, and move it there when done.
 
     Each writer has a partial file of its own, so of two at once the later to finish wins, whole.
+    One that knows it is `alone` always takes the same name, so that kills leave no pile of them.
     A device or a pipe cannot be replaced, and is written to as it is.
     """
     with writing_errors(path):
@@ -25,7 +26,9 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
             with open(path if descriptor is None else os.dup(descriptor), "wb") as stream:  # noqa: PTH123
                 yield stream
             return
-        partial = beside(path, f"{os.urandom(3).hex()}.partial")
+        partial = beside(path, "partial" if alone else f"{os.urandom(3).hex()}.partial")
+        if alone:
+            partial.unlink(missing_ok=True)
         with open_partial(partial, path, "xb") as file:
             try:
                 yield file
