@@ -12,7 +12,8 @@ from picrf._engine.graph import Wiring
 from picrf._engine.tags import BEGIN, END, INSIDE, SINGLE
 from picrf._jit import F64, I32, U8, F32s, I32s, helper, kernel
 
-_LONGEST_CANDIDATE = 64
+_LONG_SPAN = 64
+_LEAST_IF_LONG = 0.51
 
 
 class Posterior(NamedTuple):
@@ -104,7 +105,10 @@ def _tag_marginal(tag_bounds: I32, marginals: F32s, token: int, tag: int) -> flo
 @kernel
 def candidate_spans(graph: Wiring, posterior: Posterior, spelling: I32s, least: float) -> I32s:
     """Spans in the order of their first tokens, among them all whose probability is `least` or
-    more: a span is no likelier than any one of its tags."""
+    more: a span is no likelier than any one of its tags, or than its neighbours keeping out.
+
+    A long span must also be likelier than not. Such spans cannot overlap, so time stays linear.
+    """
     marginals, bounds, tags = posterior.marginals, posterior.bounds, graph.tag_bounds
     found = [np.int32(0) for _ in range(0)]
     for sequence in range(len(bounds) - 1):
@@ -113,16 +117,24 @@ def candidate_spans(graph: Wiring, posterior: Posterior, spelling: I32s, least: 
             if _tag_marginal(tags, marginals, first, 0) > 1 - least:
                 continue
             for kind in range(len(spelling)):
-                for last in range(first, min(stop, first + _LONGEST_CANDIDATE)):
+                inside, ceiling = spelling[kind, INSIDE], 1.0
+                if spelling[kind, BEGIN] == inside and first > bounds[sequence]:
+                    ceiling -= _tag_marginal(tags, marginals, first - 1, inside)
+                for last in range(first, stop):
                     alone = last == first
+                    enough = least if last - first < _LONG_SPAN else max(least, _LEAST_IF_LONG)
+                    if ceiling < enough:
+                        break
                     closing = spelling[kind, SINGLE if alone else END]
-                    if _tag_marginal(tags, marginals, last, closing) >= least:
+                    closes = _tag_marginal(tags, marginals, last, closing)
+                    if spelling[kind, END] == inside and last + 1 < stop:
+                        closes = min(closes, 1 - _tag_marginal(tags, marginals, last + 1, inside))
+                    if closes >= enough:
                         found.append(np.int32(first))
                         found.append(np.int32(last))
                         found.append(np.int32(kind))
                     onward = spelling[kind, BEGIN if alone else INSIDE]
-                    if _tag_marginal(tags, marginals, last, onward) < least:
-                        break
+                    ceiling = min(ceiling, _tag_marginal(tags, marginals, last, onward))
     spans = np.empty((len(found) // 3, 3), np.int32)
     for n in range(len(found)):
         spans[n // 3, n % 3] = found[n]
