@@ -1,0 +1,153 @@
+"""The loss and its gradient, against enumeration and its finite differences."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from engine import oracle
+from engine.twins import TYPES, edge_names, every_model, graph_of
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import optimize, sparse
+
+from picrf._engine import objective as objective_module
+from picrf._engine.design import Design
+from picrf._engine.lbfgs import Settings
+from picrf._engine.objective import Objective
+from picrf._engine.threads import Team
+from picrf._engine.training import learn
+from picrf._engine.weights import lay_out
+
+ATTRIBUTES = 14
+
+
+class Corpus:
+    """Random sequences. Attributes and bundles range from very common to seen once or never."""
+
+    def __init__(self, model_type, scheme, sequences=8, *, real=True, bundled=True, dense=True):
+        random = self.random = np.random.default_rng(sequences)
+        self.model_type, self.scheme, self.graph = model_type, scheme, graph_of(model_type, scheme)
+        legal = [oracle.tag_sequences(scheme, TYPES, n) for n in random.integers(1, 5, sequences)]
+        self.gold = [some[random.integers(len(some))] for some in legal]
+        self.tags = [str(tag) for tag in self.graph.tags]
+        tags = np.array([self.tags.index(tag) for gold in self.gold for tag in gold], np.int32)
+        bounds = np.cumsum([0, *map(len, self.gold)]).astype(np.int32)
+
+        def zipf(rows, columns):
+            chosen = random.random((rows, columns)) < 1 / np.arange(1, columns + 1) ** 1.5
+            return chosen.astype(np.float32)
+
+        direct, uses, bundles, vectors = zipf(len(tags), ATTRIBUTES), None, None, None
+        if real:
+            direct *= random.integers(-8, 9, direct.shape) / np.float32(4)
+        self.values, self.present = direct.astype(float), direct != 0
+        if bundled:
+            uses, bundles = zipf(len(tags), 30), zipf(30, ATTRIBUTES)[:, ::-1]
+            self.values += uses @ bundles
+            self.present |= uses @ bundles != 0
+            uses, bundles = sparse.csr_array(uses), sparse.csr_array(bundles)
+        if dense:
+            vectors = random.normal(size=(len(tags), 3)).astype(np.float32)
+        self.design = Design(bounds, tags, sparse.csr_array(direct), uses, bundles, vectors)
+
+    def true_loss(self, edge_scores, attribute_scores, matrix):
+        """The loss of the model that would be saved."""
+        scores = self.values @ attribute_scores.toarray()
+        if len(matrix):
+            scores += self.design.vectors.astype(float) @ matrix[:, : len(self.tags)]
+        edges = dict(zip(edge_names(self.graph), edge_scores.tolist(), strict=True))
+        crf = oracle.Crf(self.model_type, self.scheme, TYPES, edges)
+        scores = scores[:, [self.tags.index(tag) for tag in crf.tags]]
+        rows = [scores[first:stop] for first, stop in pairwise(self.design.bounds)]
+        return oracle.loss(crf, zip(self.gold, rows, strict=True))
+
+    def true_loss_at(self, layout, weights):
+        parts = layout.edge_scores, layout.attribute_scores, layout.matrix
+        return self.true_loss(*(part(weights) for part in parts))
+
+    def evaluate(self, layout, weights, threads=1):
+        gradient = np.full(layout.size, np.nan, np.float32)
+        with Team(threads) as team:
+            objective = Objective(self.graph, self.design, layout, team)
+            objective(-weights, gradient)  # Nothing of one call may linger into the next.
+            return objective(weights, gradient), gradient
+
+
+def check(corpus, *, backoff, size=1):
+    layout = lay_out(corpus.graph, corpus.design, backoff=backoff)
+    weights = corpus.random.uniform(-size, size, layout.size).astype(np.float32)
+    loss, gradient = corpus.evaluate(layout, weights)
+    assert loss == pytest.approx(corpus.true_loss_at(layout, weights.astype(float)), rel=1e-5)
+    differences = [
+        corpus.true_loss_at(layout, weights + step) - corpus.true_loss_at(layout, weights - step)
+        for step in np.eye(layout.size) * 1e-5
+    ]
+    assert_allclose(gradient, np.array(differences) / 2e-5, rtol=0, atol=1e-4)
+
+
+@every_model
+def test_gradient_with_back_off_real_values_bundles_and_vectors(model_type, scheme):
+    check(Corpus(model_type, scheme), backoff=True)
+
+
+@every_model
+def test_gradient_of_the_plain_model(model_type, scheme):
+    check(Corpus(model_type, scheme, real=False, bundled=False, dense=False), backoff=False)
+
+
+def test_gradient_with_extreme_weights():
+    check(Corpus("precursor", "bioes", dense=False), backoff=False, size=100)
+
+
+def test_gradient_over_many_blocks(monkeypatch):
+    monkeypatch.setattr(objective_module, "_CELLS_IN_A_BLOCK", 64)
+    check(Corpus("precursor", "iob2", 50), backoff=True)
+
+
+def test_threads_change_no_bit(monkeypatch):
+    monkeypatch.setattr(objective_module, "_CELLS_IN_A_BLOCK", 64)
+    corpus = Corpus("precursor", "bioes", 400)
+    layout = lay_out(corpus.graph, corpus.design, backoff=True)
+    weights = corpus.random.uniform(-1, 1, layout.size).astype(np.float32)
+    loss, gradient = corpus.evaluate(layout, weights)
+    for threads in (2, 5):
+        other_loss, other_gradient = corpus.evaluate(layout, weights, threads)
+        assert other_loss == loss
+        assert_array_equal(other_gradient, gradient)
+
+
+@every_model
+def test_each_edge_and_each_pair_seen_has_one_weight(model_type, scheme):
+    corpus = Corpus(model_type, scheme, dense=False)
+    layout = lay_out(corpus.graph, corpus.design)
+    tokens, attributes = corpus.present.nonzero()
+    seen = set(zip(attributes.tolist(), corpus.design.tags[tokens].tolist(), strict=True))
+    numbered = np.arange(1, layout.size + 1, dtype=np.float32)
+    by_pair, by_edge = layout.attribute_scores(numbered), layout.edge_scores(numbered)
+    assert set(zip(*by_pair.nonzero(), strict=True)) == seen
+    assert sorted([*by_pair.data, *by_edge]) == numbered.tolist()
+
+
+def test_back_off_shares_a_weight_among_the_edges_of_a_pair_of_tags():
+    corpus = Corpus("precursor", "io", dense=False)
+    layout = lay_out(corpus.graph, corpus.design, backoff=True)
+    edges = edge_names(corpus.graph)
+    groups = {frozenset(np.flatnonzero(layout.edge_scores(unit))) for unit in np.eye(layout.size)}
+    pairs = [tuple(state and state[0] for state in edge) for edge in edges]
+    shared = {frozenset(n for n, other in enumerate(pairs) if other == pair) for pair in pairs}
+    assert groups - {frozenset()} == shared | {frozenset([n]) for n in range(len(edges))}
+
+
+def test_training_finds_the_optimum_of_the_oracles_loss():
+    corpus = Corpus("precursor", "io", 6, dense=False)
+    layout = lay_out(corpus.graph, corpus.design)
+    best = optimize.minimize(
+        lambda w: corpus.true_loss_at(layout, w) + 0.3 * (w**2).sum(),
+        np.zeros(layout.size),
+        tol=1e-4,
+    )
+    learned = learn(corpus.graph, corpus.design, layout, Settings(c1=0, c2=0.3), threads=1)
+    assert learned.summary.converged
+    assert learned.summary.loss == pytest.approx(best.fun, rel=1e-5)
+    assert_allclose(learned.edge_scores, layout.edge_scores(best.x), rtol=0, atol=5e-3)
+    expected = layout.attribute_scores(best.x).toarray()
+    assert_allclose(learned.attribute_scores.toarray(), expected, rtol=0, atol=5e-3)

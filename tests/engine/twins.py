@@ -1,0 +1,75 @@
+"""One model twice, in the engine and in the oracle, and translation between their terms."""
+
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+from engine import oracle
+
+from picrf._engine.chain import Chain
+from picrf._engine.graph import build_graph
+from picrf._engine.tags import Scheme
+from picrf._engine.vectors import table
+
+TYPES = ("test", "test-O")  # One name begins the other, and ends like the outside tag.
+MODELS = list(product(["first-order", "second-order", "precursor"], ["io", "iob2", "bioes"]))
+
+every_model = pytest.mark.parametrize(("model_type", "scheme"), MODELS)
+
+
+def graph_of(model_type, scheme, types=TYPES):
+    scheme = Scheme(scheme, types)
+    return build_graph(model_type, scheme.tags, scheme.allows)
+
+
+def state_names(graph):
+    return [tag and (str(tag), memory and str(memory)) for tag, memory in graph.states]
+
+
+def edge_names(graph):
+    names = state_names(graph)
+    return [(names[a], names[b]) for a, b in zip(graph.source, graph.target, strict=True)]
+
+
+class Twins:
+    def __init__(self, model_type, scheme, random, size):
+        """Edges get scores that are uniform in ±size."""
+        edges = oracle.all_edges(model_type, scheme, TYPES)
+        weights = random.uniform(-size, size, len(edges)).astype(np.float32).tolist()
+        self.crf = oracle.Crf(model_type, scheme, TYPES, dict(zip(edges, weights, strict=True)))
+        self.scheme, self.graph = Scheme(scheme, TYPES), graph_of(model_type, scheme)
+        self.edges, self.tags = edge_names(self.graph), [str(tag) for tag in self.graph.tags]
+        self.chain = Chain(self.graph, np.array([self.crf.edge_scores[e] for e in self.edges]))
+        self._random, self._size = random, size
+
+    def scores(self, lengths):
+        """Each sequence's scores, which are uniform in ±size too."""
+        shapes = [(length, len(self.tags)) for length in lengths]
+        return [self._random.uniform(-self._size, self._size, s).astype(np.float32) for s in shapes]
+
+    def batch(self, sequences):
+        """The oracle's scores as the engine takes them, and the sequences' bounds."""
+        bounds = np.cumsum([0, *map(len, sequences)]).astype(np.int32)
+        scores = table(bounds[-1], len(self.tags))
+        columns = [self.crf.tags.index(tag) for tag in self.tags]
+        scores[:, : len(columns)] = np.concatenate(sequences)[:, columns]
+        return scores, bounds
+
+    def marginals(self, posterior):
+        """Each sequence's, in the oracle's order of states."""
+        names = state_names(self.graph)
+        ordered = posterior.marginals[:, [names.index(state) for state in self.crf.states]]
+        return [ordered[first:stop] for first, stop in pairwise(posterior.bounds)]
+
+    def spelled(self, numbers):
+        return tuple(self.tags[number] for number in numbers)
+
+    def confidences(self, posterior, sequence, entities):
+        shift = posterior.bounds[sequence]
+        spans = [(first + shift, last + shift, TYPES.index(kind)) for first, last, kind in entities]
+        spans = np.array(spans, np.int32).reshape(-1, 3)
+        return self.chain.span_probabilities(posterior, self.scheme.spelling, spans)
+
+
+def every_span(length):
+    return [(a, b, kind) for a in range(length) for b in range(a, length) for kind in TYPES]
