@@ -1,0 +1,197 @@
+"""picrf's jobs."""
+
+import os
+import string
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import picrf
+from benchmarks.corpora import FIVE_TYPES, types_of
+from benchmarks.speed.job import Figures, Meter, Run
+from picrf import Document
+from picrf._demo import training_notes
+from picrf._engine.lbfgs import Settings
+from picrf._model import problem
+from picrf._model.training import fit
+from picrf._options import Options
+from picrf._text.tokens import tokenize
+
+_LIKE_CRFSUITE: dict[str, Any] = {
+    "model_type": "first-order",
+    "features": "set2",
+    "scheme": "iob2",
+    "c2": 0.05,
+}
+_PICRF = (sys.executable, "-m", "picrf")
+_LONG_SEQUENCE_TOKENS = 100_000
+_ITERATIONS = 100
+
+
+def _warm_up() -> None:
+    """Load the compiled code."""
+    notes = training_notes()
+    picrf.train(notes, threads=1, max_iterations=2).tag(notes[0])
+
+
+def warm_up(run: Run) -> Figures:
+    _warm_up()
+    return {}
+
+
+def optimise(run: Run, corpus: str, threads: int, tighter: int = 1) -> Figures:
+    """From the moment that the attributes are made to the finished model."""
+    _warm_up()
+    documents, meters = picrf.read(run.column_file(corpus, "train")), []
+    collect = problem.collect
+
+    def collect_and_start(*arguments: Any) -> Any:
+        found = collect(*arguments)
+        meters.append(Meter())
+        return found
+
+    rule = partial(Settings, epsilon=Settings.epsilon / tighter, delta=Settings.delta / tighter)
+    with patch.multiple(problem, collect=collect_and_start, Settings=rule):
+        model, summary = fit(documents, Options(**_LIKE_CRFSUITE, keep_tokens=True), threads)
+    (meter,) = meters
+    return {
+        **meter.read(),
+        "attributes": len(model._parts.scorer.attributes.keys),
+        "iterations": summary.iterations,
+        "loss": summary.loss,
+        "f1": picrf.evaluate(model, picrf.read(run.column_file(corpus, "test"))).f1,
+    }
+
+
+def whole_process(run: Run, corpus: str) -> Figures:
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in _LIKE_CRFSUITE.items()]
+    flags += ["--keep-tokens", "--threads=2", "-o", str(run.folder / "process.picrf")]
+    return {"process": _timed(*_PICRF, "train", run.column_file(corpus, "train"), *flags)[0]}
+
+
+def train(run: Run, corpus: str, threads: int) -> Figures:
+    """All defaults, reading included. The model is kept for the jobs that tag."""
+    _warm_up()
+    meter = Meter()
+    model = picrf.train(run.documents(corpus, "train"), types=types_of(corpus), threads=threads)
+    figures = meter.read()
+    model.save(run.folder / f"{corpus}.picrf")
+    return {**figures, "f1": picrf.evaluate(model, run.documents(corpus, "test")).f1}
+
+
+def tag(run: Run, threads: int) -> Figures:
+    texts = run.texts_to_tag()
+    return {**_tagging(run, iter(texts), threads), "tokens": len(tokenize(texts))}
+
+
+def tag_notes(run: Run) -> Figures:
+    texts = [document.text for document in run.documents("MACCROBAT", "train", "test")]
+    model = _cold_model(run)
+    meter = Meter()
+    for text in texts:
+        model.tag(text)
+    return meter.read()
+
+
+def iteration(run: Run, model_type: str) -> Figures:
+    _warm_up()
+    settings = {**_LIKE_CRFSUITE, "model_type": model_type, "max_iterations": _ITERATIONS}
+    options = Options(**settings, types=FIVE_TYPES)
+    summary = fit(run.documents("MACCROBAT-5", "train"), options, 1)[1]
+    return {"iteration": summary.seconds_per_iteration}
+
+
+def cross_validate(run: Run) -> Figures:
+    _warm_up()
+    documents = run.documents("MACCROBAT-5", "train", "test")
+    meter = Meter()
+    picrf.compare(documents, types=FIVE_TYPES, folds=10, threads=2)
+    return meter.read()
+
+
+def train_at_scale(run: Run, every: int, long_sequence: bool) -> Figures:
+    """On each `every`-th document of JNLPBA. Reading is left out, as it would hide the rest."""
+    _warm_up()
+    documents = run.documents("JNLPBA", "train")[::every]
+    if long_sequence:
+        documents = _with_a_long_sequence(documents, run)
+    meter = Meter()
+    summary = fit(documents, Options(max_iterations=_ITERATIONS // 4), 1)[1]
+    return {**meter.read(), "iteration": summary.seconds_per_iteration}
+
+
+def tag_at_scale(run: Run, copies: int, long_sequence: bool) -> Figures:
+    """Each copy of the texts has its alphabet rotated, so that its words are new to the cache."""
+    documents = [Document(n, text) for n, text in enumerate(run.texts_to_tag())]
+    if long_sequence:
+        documents = _with_a_long_sequence(documents, run)
+    texts, letters = [document.text.encode() for document in documents], string.ascii_lowercase
+    rotations = [
+        bytes.maketrans(letters.encode(), (letters[n:] + letters[:n]).encode())
+        for n in range(copies)
+    ]
+    return _tagging(run, (text.translate(to).decode() for to in rotations for text in texts), 1)
+
+
+def start_up(run: Run) -> Figures:
+    note = run.folder / "note.txt"
+    note.write_text(run.documents("MACCROBAT", "test")[0].text, "utf-8")
+    return {"seconds": _timed(*_PICRF, "tag", run.folder / "MACCROBAT-5.picrf", note)[0]}
+
+
+def first_run(run: Run) -> Figures:
+    """Train with no compiled code on disk. Then see whether anything is left to compile."""
+    notes, model = run.folder / "notes.jsonl", run.folder / "notes.picrf"
+    picrf.write(training_notes(), notes)
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+        seconds, messages = _timed(*_PICRF, "train", notes, "-o", model)
+        compiled = set(Path(cache).rglob("*"))
+        _timed(*_PICRF, "train", notes, "-o", model, "--c1=0.1", "--model-type=second-order")
+        _timed(*_PICRF, "tag", model, notes)
+        later = set(Path(cache).rglob("*")) - compiled
+    return {"seconds": seconds, "silent": int("Compiling" not in messages), "later": len(later)}
+
+
+def _cold_model(run: Run) -> picrf.Model:
+    """The default model for MACCROBAT-5, with its code loaded and its word cache empty."""
+    path = run.folder / "MACCROBAT-5.picrf"
+    picrf.load(path).tag("Fever and chest pain were treated with aspirin.")
+    return picrf.load(path)
+
+
+def _tagging(run: Run, texts: Iterator[str], threads: int) -> Figures:
+    model = _cold_model(run)
+    meter = Meter()
+    entities = sum(map(len, model.tag_many(texts, threads=threads)))
+    return {**meter.read(), "entities": entities}
+
+
+def _with_a_long_sequence(documents: list[Document], run: Run) -> list[Document]:
+    """The same tokens, with the first documents run together as one sentence."""
+    length = _LONG_SEQUENCE_TOKENS // (20 if run.quick else 1)
+    count = int(tokenize(documents).note_bounds.searchsorted(length))
+    text, entities = "", []
+    for document in documents[:count]:
+        entities += [
+            replace(each, start=each.start + len(text), end=each.end + len(text), text="")
+            for each in document.entities
+        ]
+        text += document.text.translate(str.maketrans(".?!\n", ",,, ")) + " "
+    assert len(tokenize([text]).sequence_bounds) == 2
+    return [Document("long", text, entities), *documents[count:]]
+
+
+def _timed(*command: object) -> tuple[float, str]:
+    """The seconds that a process takes, and its messages."""
+    began = time.perf_counter()
+    result = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8")
+    if result.returncode:
+        sys.exit(result.stderr)
+    return time.perf_counter() - began, result.stderr
