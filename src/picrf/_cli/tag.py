@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 from picrf._cli.flags import ModelPath, Threads, with_flags
-from picrf._errors import PicrfError
 from picrf._notes.inputs import Notes
 from picrf._notes.options import NoteOptions
 from picrf._notes.outputs import OUTPUT_FORMATS, Output
@@ -59,8 +58,6 @@ def tag(
         f"{counts.empty:,} empty, {counts.set_aside:,} set aside. "
         f"Found {_some(counts.entities, 'entity', 'entities')}."
     )
-    if counts.set_aside and counts.set_aside == counts.read:
-        raise PicrfError(f"Every record was set aside. {set_aside} says why.")
 
 
 def _some(count: int, one: str, many: str) -> str:

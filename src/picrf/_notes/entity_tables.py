@@ -107,7 +107,7 @@ def _unpacked(chunks: Iterable[bytes]) -> Iterator[Row]:
 @contextmanager
 def _spooling(file: BinaryIO) -> Iterator[dict[str, Any]]:
     """Where the library keeps its sheets: beside a partial file, and never in the temp folder."""
-    if not str(file.name).endswith(".partial"):
+    if not str(getattr(file, "name", "")).endswith(".partial"):
         yield {"in_memory": True}
         return
     folder = Path(file.name).with_suffix(".sheets.partial")

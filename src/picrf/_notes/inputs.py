@@ -145,7 +145,10 @@ def _format(input: Input) -> str:
             if suffix in suffixes:
                 return format
     # Taking a note for a corpus would change its text, so only plain signs count.
-    head = input.head()
+    try:
+        head = input.head()
+    except PicrfError:
+        return "csv" if suffix == ".tsv" else "text"  # Its reader reports it, or sets it aside.
     if re.match(r'\s*(\[\s*)?\{\s*"', head):
         return "jsonl"
     if re.match(r"\s*[^|\s]+\|t\|", head):

@@ -130,11 +130,12 @@ class Job:
     def _groups(self) -> Iterator[list[Note]]:
         """At least one, so that a table with no rows still gets its header."""
         group: list[Note] = []
-        size, any_yet = 0, False
+        size, any_yet, first_fault = 0, False, None
         try:
             for record in self._notes:
                 if isinstance(record, Fault):
                     self._set_aside(record)
+                    first_fault = first_fault or record
                     continue
                 group.append(record)
                 size += len(record.text)
@@ -145,6 +146,8 @@ class Job:
             if group and not self._journal:  # A reader of the stream gets every note before it.
                 yield group
             raise
+        if first_fault and not (group or any_yet):
+            raise PicrfError(f"No record can be tagged. The first: {first_fault.message}")
         if group or not any_yet:
             yield group
 
