@@ -43,7 +43,11 @@ class Entity:
 
 
 def found_entities(
-    starts: list[int], ends: list[int], labels: list[str], texts: list[str], confidence: list[float]
+    starts: list[int],
+    ends: list[int],
+    labels: list[str],
+    texts: list[str],
+    confidence: Iterable[float | None],
 ) -> list[Entity]:
     """Entities from the tagger's own columns, which need no check.
 

@@ -27,11 +27,11 @@ from typing import Any, BinaryIO
 
 from picrf._documents import Document
 from picrf._errors import PicrfError
-from picrf._files import StrPath, replacing
-from picrf._formats.output import noting_losses, replacing_folder, warn_of_losses
+from picrf._files import StrPath
+from picrf._formats.output import noting_losses, replacing_file, replacing_folder, warn_of_losses
 from picrf._formats.recognise import sources
 from picrf._formats.source import Findings
-from picrf._formats.table import FORMATS, WRITERS, ReadOptions, module_of
+from picrf._formats.table import FORMATS, WRITERS, ReadOptions, module_of, writer_for
 
 __all__ = [
     "FORMATS",
@@ -91,12 +91,16 @@ def stream(
             raise PicrfError(f"{corpus}: holds no documents. Name an annotated file or folder.")
 
 
-def write(documents: Iterable[Document], path: StrPath, *, format: str = "jsonl") -> None:
-    """Write documents to a file, or for brat to a folder, and warn of what it cannot hold."""
+def write(documents: Iterable[Document], path: StrPath, *, format: str | None = None) -> None:
+    """Write documents to a file, or for brat to a folder, and warn of what it cannot hold.
+
+    `format` is by default the one that the suffix names, or else "jsonl".
+    """
+    format = format or writer_for(Path(path)) or "jsonl"
     _check_writer(format)
     losses: Counter[str] = Counter()
     noted = noting_losses(documents, FORMATS[format].lacks, losses)
-    with replacing_folder(path) if format == "brat" else replacing(path) as target:
+    with replacing_folder(path) if format == "brat" else replacing_file(path) as target:
         module_of(format).write(noted, target, losses)
     warn_of_losses(format, losses)
 

@@ -5,7 +5,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from sys import intern
 from typing import Any
+from unicodedata import normalize
 
 from picrf import _limits
 from picrf._documents import Document, Entity, check_note
@@ -20,7 +22,6 @@ UNTYPED = "ENTITY"
 """The type of entities in a corpus that gives none."""
 LINE_BREAKS = re.compile(r"[\r\n]+")
 ASTRAL = re.compile("[\U00010000-\U0010ffff]")
-_SKIP = "or skip such annotations with --skip-mismatched."
 
 
 @dataclass(slots=True)
@@ -31,6 +32,8 @@ class Annotation:
     where: int | str | None = None
     confidence: float | None = None
     attributes: dict[str, str] = field(default_factory=dict)
+    fold: Callable[[str], str] = str
+    """What the format does to the text that it quotes."""
 
 
 class Offsets:
@@ -50,6 +53,10 @@ class Offsets:
     @cached_property
     def _pairs(self) -> list[int]:
         return [start + n for n, start in enumerate(self._astral)]
+
+    @cached_property
+    def other_forms(self) -> list[str]:
+        return [normalize(form, self.text) for form in ("NFC", "NFD")]
 
     def crlf_as_one(self, offset: int) -> int:
         return offset + bisect_left(self._crlfs, offset)
@@ -73,15 +80,17 @@ def fitted(annotation: Annotation, text: str, *readings: Reading) -> Spans | Non
         return None
     if not spans or min(spans)[0] == max(end for _, end in spans):
         return None
-    quote = annotation.quote
-    if quote is None or any(_quotes(quote, text, order) for order in (spans, sorted(spans))):
+    if annotation.quote is None:
         return spans
+    for order in (spans, sorted(spans)):
+        joined = " ".join([text[start:end] for start, end in order])
+        if _quotes(annotation.fold(annotation.quote), annotation.fold(joined)):
+            return spans
     return None
 
 
-def _quotes(quote: str, text: str, spans: Spans) -> bool:
-    joined = " ".join([text[start:end] for start, end in spans])
-    if quote == joined:
+def _quotes(quote: str, joined: str) -> bool:
+    if quote == joined or quote.startswith(joined + "\t"):  # Some brat files add a field.
         return True
     # Formats of one line to an annotation cut a quote at a line break, or put a space for it.
     first_line = LINE_BREAKS.split(joined.strip(), maxsplit=1)[0]
@@ -90,6 +99,8 @@ def _quotes(quote: str, text: str, spans: Spans) -> bool:
 
 def check_depth(source: Source, text: str, annotations: Sequence[Annotation]) -> None:
     """Each entity keeps a copy of its text, so their total length has to be bounded."""
+    if sum([len(annotation.spans) for annotation in annotations]) <= _limits.NESTING:
+        return
     covered = sum(
         max(0, min(max(end for _, end in a.spans), len(text)) - max(0, min(a.spans)[0]))
         * len(a.spans)
@@ -122,21 +133,30 @@ def assemble(
     readings = [offsets.crlf_as_one] if source.reading.crlf_as_one else []
     entities = []
     for annotation in annotations:
-        spans = fitted(annotation, text, *readings)
+        plain = not readings and _is_plain(annotation, text)
+        spans = annotation.spans if plain else fitted(annotation, text, *readings)
         if spans and annotation.label.strip():
             entities.append(_entity(annotation, text, spans))
         elif spans:
-            mismatch(source, "an annotation has no type. Give it one, " + _SKIP, annotation.where)
+            mismatch(source, "an annotation has no type. Give it one", annotation.where)
         else:
             mismatch(source, _explain(annotation, offsets, source), annotation.where)
     return Document(id, text, entities, meta or {})
 
 
+def _is_plain(annotation: Annotation, text: str) -> bool:
+    """Whether it fits in the way that nearly all do: as one span, quoted exactly."""
+    if len(annotation.spans) != 1:
+        return False
+    start, end = annotation.spans[0]
+    return 0 <= start < end <= len(text) and annotation.quote in (None, text[start:end])
+
+
 def mismatch(source: Source, message: str, where: int | str | None) -> None:
-    error = source.error(message, where)
+    """Stop at an annotation that does not fit, or count it. `message` has no full stop."""
     if not source.reading.skip_mismatched:
-        raise error
-    source.findings.mismatches.append(re.sub(r",? " + _SKIP, ".", str(error)))
+        raise source.error(f"{message}, or skip such annotations with --skip-mismatched.", where)
+    source.findings.mismatches.append(f"{source.place(where)}: {message}.")
 
 
 def _entity(annotation: Annotation, text: str, spans: Spans) -> Entity:
@@ -151,7 +171,7 @@ def _entity(annotation: Annotation, text: str, spans: Spans) -> Entity:
     return Entity(
         start,
         end,
-        annotation.label,
+        intern(annotation.label),
         text[start:end],
         annotation.confidence,
         annotation.attributes,
@@ -162,11 +182,11 @@ def _entity(annotation: Annotation, text: str, spans: Spans) -> Entity:
 def _explain(annotation: Annotation, offsets: Offsets, source: Source) -> str:
     text, spans = offsets.text, annotation.spans
     if not spans:
-        return "an annotation has no offsets. Give it some, " + _SKIP
+        return "an annotation has no offsets. Give it some"
     start, end = min(spans)[0], max(end for _, end in spans)
     subject = f"the offsets {start}-{end}"
     if start < 0 or start >= end or any(first > last for first, last in spans):
-        return f"{subject} are not a span. Give a start of 0 or more and an end after it, " + _SKIP
+        return f"{subject} are not a span. Give a start of 0 or more and an end after it"
     if end > len(text):
         fault = f"{subject} end past the note, which has {len(text):,} characters."
     else:
@@ -185,5 +205,7 @@ def _explain(annotation: Annotation, offsets: Offsets, source: Source) -> str:
     ]
     for readings, cure in guesses if annotation.quote else ():
         if fitted(annotation, text, *readings):
-            return f"{fault} {cure}."
-    return f"{fault} Correct the offsets, " + _SKIP
+            return f"{fault} {cure}"
+    if annotation.quote and any(fitted(annotation, form) for form in offsets.other_forms):
+        return f"{fault} They fit its other Unicode form, NFC or NFD. Save it as it was annotated"
+    return f"{fault} Correct the offsets"

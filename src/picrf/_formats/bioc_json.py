@@ -7,6 +7,8 @@ from picrf._documents import Document
 from picrf._formats.annotations import UNTYPED, Annotation, assemble
 from picrf._formats.records import Record, reader
 
+_NOT_ATTRIBUTES = ("type", "identifier", "mesh", "compositerole", "annotator", "updated_at")
+
 
 def documents(record: Record) -> Iterator[Document]:
     if "documents" not in record.fields:
@@ -21,10 +23,9 @@ read = reader(documents)
 
 
 def document(record: Record, number: int | None) -> Document:
-    if number:
-        record.where = f"document {number}"
+    record.where = record.line() or (f"document {number}" if number else record.where)
     parts = [part for each in record.each("passages") for part in (each, *each.each("sentences"))]
-    text, pieces = "", []
+    pieces = []
     length, covered = 0, -1
     for part in parts:
         offset, text = part.get("offset", int), part.get("text", str, "")
@@ -40,11 +41,17 @@ def document(record: Record, number: int | None) -> Document:
                 f"a passage ends past {_limits.NOTE_CHARACTERS:,} characters, the limit for a "
                 "note. Correct its offset, or split the document."
             )
+        record.source.filler += offset - length - len(text)
+        if record.source.filler > _limits.NOTE_CHARACTERS:
+            raise record.error(
+                f"the gaps between passages come to over {_limits.NOTE_CHARACTERS:,} characters, "
+                "the limit. Count offsets from the start of each document."
+            )
         pieces += [" " * (offset - length), text]
         length = offset + len(text)
         covered = length if part.fields.get("sentences") else covered
     annotations = [
-        _annotation(annotation, f"{record.where}, annotation {count}")
+        _annotation(annotation, f"document {number or 1}, annotation {count}")
         for count, annotation in enumerate(
             (annotation for part in (*parts, record) for annotation in part.each("annotations")), 1
         )
@@ -61,6 +68,8 @@ def _annotation(annotation: Record, where: str) -> Annotation:
         (start := location.get("offset", int), start + location.get("length", int))
         for location in annotation.each("locations")
     ]
-    infons = {key.lower(): value for key, value in annotation.strings("infons").items()}
+    infons = annotation.strings("infons")
+    label = next((value for key, value in infons.items() if key.lower() == "type"), UNTYPED)
+    attributes = {key: value for key, value in infons.items() if key.lower() not in _NOT_ATTRIBUTES}
     quote = annotation.get("text", str, None) or None
-    return Annotation(spans, infons.get("type", UNTYPED), quote, where)
+    return Annotation(spans, label, quote, annotation.line() or where, None, attributes)

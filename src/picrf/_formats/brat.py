@@ -13,7 +13,8 @@ _SPAN = r"\d{1,12} \d{1,12}"
 _ENTITY = re.compile(rf"(T\S*)\t(\S*) ({_SPAN}(?:; ?{_SPAN})*) *(?:\t(.*))?")
 _EVENT = re.compile(r"(E\S*)\t\S+:(T[^\s:]*)(?:\s.*)?")
 _ATTRIBUTE = re.compile(r"[AM]\S*\t(\S+) (\S+)(?:\s(.*))?")
-_OTHER = re.compile(r"[RN#*]\S*\t")
+_OTHER = re.compile(r"[ERN#*]\S*\t")
+_BREAK = re.compile(r"\s{1,100}")
 _UNSAFE = re.compile(
     r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]|^(?:\.|~(?=\$)|(?=__MACOSX))'
     r"|^(?=(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$))|^$",
@@ -28,25 +29,25 @@ def read(source: Source) -> Iterator[Document]:
     named: dict[str, Annotation] = {}
     triggers: dict[str, str] = {}
     attributes = []
-    spill: list[str] = []
+    quoted = limit = 0
     for number, line in source.lines():
         if found := _ENTITY.fullmatch(line):
             name, label, offsets, quote = found.groups()
             ends = list(map(int, offsets.replace(";", " ").split()))
             spans = list(zip(ends[::2], ends[1::2], strict=True))
-            if quote and "\t" in quote and "\t" not in text[ends[0] : ends[0] + len(quote)]:
-                quote = quote.partition("\t")[0]  # Some files have a further field.
             named[name] = Annotation(spans, label, quote, number)
             annotations.append(named[name])
-            spill = [quote or ""]
+            quoted, limit = ends[0] + len(quote or ""), ends[-1]
         elif found := _EVENT.fullmatch(line):
             triggers[found[1]] = found[2]
         elif found := _ATTRIBUTE.fullmatch(line):
             attributes.append(found.groups(""))
         elif _OTHER.match(line):
             continue
-        elif spill and _goes_on(annotations[-1], text, spill, line):
-            spill.append(line)
+        elif (found := _BREAK.match(text, min(quoted, limit), limit)) and text.startswith(
+            line.strip(), found.end(), limit
+        ):
+            quoted = found.end() + len(line.strip())  # Some tools keep a quote's line breaks.
         else:
             raise source.error(
                 "is not a brat annotation. An entity is written as T1, a tab, its type, start "
@@ -57,12 +58,6 @@ def read(source: Source) -> Iterator[Document]:
         if annotation := named.get(triggers.get(target, target)):
             annotation.attributes[name] = value.strip() or "true"
     yield assemble(source, source.name, text, annotations)
-
-
-def _goes_on(annotation: Annotation, text: str, spill: list[str], line: str) -> bool:
-    """Whether a line is more of the last quote, which some tools write with its line breaks."""
-    covered = text[min(annotation.spans)[0] : max(annotation.spans)[1]]
-    return len(spill) < 100 and line.strip() in map(str.strip, LINE_BREAKS.split(covered)[1:])
 
 
 def write(documents: Iterable[Document], path: Path, losses: Counter[str]) -> None:

@@ -3,146 +3,104 @@
 A file has millions of rows, so each step here takes all of them at once.
 """
 
-import re
 from array import array
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise, repeat
-from operator import add
+from collections.abc import Iterator
+from itertools import pairwise
+from unicodedata import normalize
+
+import numpy as np
+from numpy.typing import NDArray
 
 from picrf import _limits
-from picrf._documents import Document, Entity, GivenTokens
+from picrf._documents import Document, GivenTokens, found_entities
 from picrf._errors import PicrfError
-from picrf._formats.conll_writer import DOCSTART, encode, write
+from picrf._formats import tags
+from picrf._formats.conll_writer import encode, write
+from picrf._formats.rows import Rows, read_rows
 from picrf._formats.source import Source
-from picrf._formats.tags import Tags
 
 __all__ = ["encode", "read", "write"]
 
-_HEADER = re.compile(r"(?:(?:ner?|bio|iob2?)[-_]?)?(?:tags?|labels?)|ner", re.IGNORECASE)
-
 
 def read(source: Source) -> Iterator[Document]:
-    lines = list(map(str.rstrip, source.text().split("\n"), repeat(" \t")))
-    numbers, sentence_ends, marks = _layout(lines)
-    if not numbers and not marks:
-        return
-    columns = _columns(source, [lines[number - 1] for number in numbers], numbers)
-    del lines
-    tags = Tags(set(columns[-1]))
-    if not source.annotated and (len(columns) == 1 or tags.unknown):
-        columns.append(("",) * len(numbers))
-    elif tags.unknown:
-        raise source.error(
-            "the last column is not a tag such as O, B-test or I-test. Correct it, or move the "
-            "tags to the last column.",
-            next(n for n, tag in zip(numbers, columns[-1], strict=True) if tag in tags.unknown),
-        )
-    lengths = list(map(len, columns[0]))
-    if min(lengths, default=1) == 0:
-        raise source.error("the row has no token. Add it.", numbers[lengths.index(0)])
-    longest = max(lengths, default=0)
-    if longest > _limits.TOKEN_CHARACTERS:
-        raise source.error(
-            f"a token has over {_limits.TOKEN_CHARACTERS:,} characters, the limit. Split it.",
-            numbers[lengths.index(longest)],
-        )
-
-    def document(number: int, bounds: Sequence[int]) -> Document:
-        gap = "" if longest == 1 else " "
-        sentences, entities, length = [], [], 0
-        starts, ends = array("i"), array("i")
-        for first, last in pairwise(bounds):
-            sentence = gap.join(columns[0][first:last])
-            steps = map(add, lengths[first : last - 1], repeat(len(gap)))
-            begun = list(accumulate(steps, initial=length))
-            ended = list(map(add, begun, lengths[first:last]))
-            for head, tail, label in tags.entities(columns[-1][first:last], numbers[first:last]):
-                quote = sentence[begun[head] - length : ended[tail] - length]
-                entities.append(Entity(begun[head], ended[tail], label, quote))
-            starts.fromlist(begun)
-            ends.fromlist(ended)
-            sentences.append(sentence)
-            length += len(sentence) + 1
-        given = GivenTokens(
-            starts,
-            ends,
-            tuple(bound - bounds[0] for bound in bounds[1:]),
-            tuple(column[bounds[0] : bounds[-1]] for column in columns),
-            characters=longest == 1,
-            bounded=bool(marks),
-        )
-        try:
-            return Document(f"{source.name}-{number}", "\n".join(sentences), entities, tokens=given)
-        except PicrfError as error:
-            raise source.error(error, numbers[bounds[0]]) from None
+    rows = read_rows(source)
+    found = _entities(rows)
+    if len(found.repaired):
+        place = source.place(int(rows.lines[found.repaired[0]]))
+        source.findings.add("ill-formed tag sequences repaired", place, len(found.repaired))
 
     # A document is a run of sentences: from one mark to the next, or just one.
-    count = len(sentence_ends) - 1
-    cuts = [*([0] if marks[0] else []), *marks, count] if marks else range(count + 1)
-    for number, (first, last) in enumerate(pairwise(cuts), 1):
-        yield document(number, sentence_ends[first : last + 1])
-    repaired, line = tags.repairs()
-    if repaired:
-        source.findings.add("ill-formed tag sequences repaired", source.place(line), repaired)
+    bounded = len(rows.marks) > 0
+    above_marks = [0] if bounded and rows.marks[0] else []
+    bounds = (
+        np.r_[above_marks, rows.marks, len(rows.ids)].astype(int) if bounded else rows.sentences
+    )
+    characters = all(len(normalize("NFC", word[:4])) == 1 for word in rows.distinct[0])
+    starts, ends = _offsets(rows, bounds, characters)
+    entity_starts, entity_ends = starts[found.firsts].tolist(), ends[found.lasts].tolist()
+    row_starts, row_ends = array("i", starts.tobytes()), array("i", ends.tobytes())
 
+    columns = [rows.column(number) for number in range(len(rows.distinct))]
+    join, sentence_bounds = ("" if characters else " ").join, rows.sentences.tolist()
+    sentences = [join(columns[0][first:stop]) for first, stop in pairwise(sentence_bounds)]
+    firsts = rows.sentences.searchsorted(bounds).tolist()
+    texts = ["\n".join(sentences[first:stop]) for first, stop in pairwise(firsts)]
+    owners = (bounds.searchsorted(found.firsts, "right") - 1).tolist()
+    quotes = [texts[n][a:b] for n, a, b in zip(owners, entity_starts, entity_ends, strict=True)]
+    entities = found_entities(
+        entity_starts, entity_ends, found.labels, quotes, [None] * len(quotes)
+    )
+    shares = found.firsts.searchsorted(bounds).tolist()
 
-def _layout(lines: list[str]) -> tuple[list[int], list[int], list[int]]:
-    """The line numbers of the rows, the count of rows before each sentence and after the last,
-    and the count of sentences before each -DOCSTART-."""
-    numbers: list[int] = []
-    sentence_ends, marks = [0], []
-    special = [n for n, line in enumerate(lines, 1) if not line or line[0] in "#-"]
-    special = [n for n in special if not (s := lines[n - 1]) or s.startswith(("## ", DOCSTART))]
-    first = next((n for n, line in enumerate(lines) if line and line[:3] != "## "), 0)
-    previous = 0
-    if _HEADER.fullmatch(re.split("[\t ]", lines[first])[-1]) and lines[first].split()[1:]:
-        previous = first + 1
-        special = [n for n in special if n > previous]
-    lines.append("")
-    for number in [*special, len(lines)]:
-        numbers += range(previous + 1, number)
-        previous, line = number, lines[number - 1]
-        if line[:1] != "#" and len(numbers) > sentence_ends[-1]:
-            sentence_ends.append(len(numbers))
-        if line[:1] == "-":
-            marks.append(len(sentence_ends) - 1)
-    return numbers, sentence_ends, marks
-
-
-def _columns(source: Source, rows: list[str], numbers: list[int]) -> list[tuple[str, ...]]:
-    if not rows:
-        return [(), ()]
-    tabs = list(map(str.count, rows, repeat("\t")))
-    if 2 * tabs.count(0) > len(rows):
-        rows = _with_tabs(rows)
-        tabs = list(map(str.count, rows, repeat("\t")))
-    width = Counter(tabs).most_common(1)[0][0] + 1
-    if width == 1 and source.annotated:
-        raise source.error(
-            "the row has one column. Give each token a tag, after a tab or a space, not after a "
-            "comma or a semicolon.",
-            numbers[tabs.index(0)],
+    for n, (first, stop) in enumerate(pairwise(bounds.tolist())):
+        given = GivenTokens(
+            row_starts[first:stop],
+            row_ends[first:stop],
+            [end - first for end in sentence_bounds[firsts[n] + 1 : firsts[n + 1] + 1]],
+            [column[first:stop] for column in columns],
+            characters,
+            bounded,
         )
-    if tabs.count(width - 1) != len(rows):
-        odd = next(row for row, count in enumerate(tabs) if count != width - 1)
-        raise source.error(
-            f"most rows have {width} columns, and this one has {tabs[odd] + 1}. Correct the row, "
-            'or if it is a title or a comment, begin it with "## ".',
-            numbers[odd],
+        own = entities[shares[n] : shares[n + 1]]
+        try:
+            yield Document(f"{source.name}-{n + 1}", texts[n], own, tokens=given)
+        except PicrfError as error:
+            raise source.error(error, int(rows.lines[first])) from None
+
+
+def _entities(rows: Rows) -> tags.Decoded:
+    """Decode the last column. Rows to be tagged that have no tags are given a blank one."""
+    known = tags.meanings(set(rows.distinct[-1])) if len(rows.distinct) > 1 else {}
+    unknown = [tag not in known for tag in rows.distinct[-1]]
+    if any(unknown) and rows.source.annotated:
+        raise rows.error(
+            "the last column is not a tag such as O, B-test or I-test. Correct it, or move the "
+            "tags to the last column.",
+            unknown,
         )
-    cells = "\t".join(rows).split("\t")
-    shared: dict[str, str] = {}
-    cells = list(map(shared.setdefault, cells, cells))
-    return [tuple(cells[column::width]) for column in range(width)]
+    if any(unknown):
+        rows.distinct.append([""] * len(unknown))
+        known = {"": (tags.OUTSIDE, "")}
+    places = {tag: place for place, tag in enumerate(known)}
+    opens = np.zeros(len(rows.ids), bool)
+    opens[rows.sentences[:-1]] = True
+    numbers = np.array([places[tag] for tag in rows.distinct[-1]], np.int32)
+    return tags.decode(list(known.values()), numbers[rows.ids], opens)
 
 
-def _with_tabs(rows: list[str]) -> list[str]:
-    """Rows whose columns were set apart by spaces. One that begins with two spaces, in a file of
-    characters, is the row of a space."""
-    split = [list(filter(None, row.replace("\t", " ").split(" "))) for row in rows]
-    width = max(map(len, split))
-    return [
-        "\t".join([" ", *cells] if len(cells) == width - 1 and row[:2] == "  " else cells)
-        for row, cells in zip(rows, split, strict=True)
-    ]
+def _offsets(
+    rows: Rows, bounds: NDArray[np.intp], characters: bool
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Where each row starts and ends in its document, whose rows begin at one of `bounds`."""
+    distinct = np.array(list(map(len, rows.distinct[0])), np.int32)
+    if not distinct.all():
+        raise rows.error("the row has no token. Add it.", distinct == 0)
+    if (long := distinct > _limits.TOKEN_CHARACTERS).any():
+        limit = f"{_limits.TOKEN_CHARACTERS:,}"
+        raise rows.error(f"a token has over {limit} characters, the limit. Split it.", long)
+    lengths = distinct[rows.ids]
+    gaps = np.full(len(lengths), not characters)
+    gaps[rows.sentences[1:] - 1] = True
+    starts = np.r_[0, np.cumsum(lengths + gaps)]
+    starts = (starts[:-1] - starts[bounds[:-1]].repeat(np.diff(bounds))).astype(np.int32)
+    return starts, starts + lengths

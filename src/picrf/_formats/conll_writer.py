@@ -7,13 +7,23 @@ from itertools import pairwise
 from typing import BinaryIO
 
 from picrf._documents import Document, Entity, GivenTokens, tidy_entities, without_overlaps
+from picrf._errors import PicrfError
 from picrf._formats.brat import one_word
+from picrf._formats.rows import DOCSTART
 
-DOCSTART = "-DOCSTART-"
+_OWN_LAYOUT = (2, False, True)
 
 
 def write(documents: Iterable[Document], file: BinaryIO, losses: Counter[str]) -> None:
+    layouts = set()
     for document in documents:
+        given = document.tokens
+        layouts.add((len(given.columns), given.characters, given.bounded) if given else _OWN_LAYOUT)
+        if len(layouts) > 1:
+            raise PicrfError(
+                "One column file cannot hold these corpora, whose rows differ in their columns, "
+                "in being words or characters, or in having -DOCSTART-. Convert each on its own."
+            )
         file.write(encode(document, losses=losses))
 
 

@@ -15,7 +15,7 @@ from picrf._formats.table import ReadOptions
 
 def documents(record: Record) -> Iterator[Document]:
     text, meta = record.get("text", str), record.get("meta", dict, {})
-    annotations = map(_annotation, record.each("entities"))
+    annotations = map(annotation, record.each("entities"))
     yield assemble(record.source, record.id(), text, annotations, meta, record.where)
 
 
@@ -33,7 +33,7 @@ def decode(
     return next(documents(as_record(values[0], source, number, default_id)))
 
 
-def _annotation(entity: Record) -> Annotation:
+def annotation(entity: Record) -> Annotation:
     spans = [(entity.get("start", int), entity.get("end", int))]
     quote = entity.get("text", str, None) or None
     if fragments := entity.get("fragments", list, None):

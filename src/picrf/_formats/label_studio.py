@@ -77,21 +77,28 @@ def _annotations(result: list[Record]) -> list[Annotation]:
             )
             for label in value.get("labels", list, None) or [""]:
                 annotations.append(
-                    Annotation(spans, str(label), quote, region.where, confidence, shared)
+                    Annotation(
+                        spans, str(label), quote, region.where, confidence, shared, _unescaped
+                    )
                 )
+        elif "labels" in region.get("type", str):
+            what = "regions left out, since they are not spans of plain text"
+            region.source.findings.add(what, region.source.place(region.where))
     return annotations
+
+
+def _unescaped(quote: str) -> str:
+    """The editor writes a line break in a quote as a backslash and an n."""
+    return quote.replace("\\n", "\n")
 
 
 def _in_code_points(task: Record, text: str, annotations: list[Annotation]) -> list[Annotation]:
     """Some versions count an emoji as two, as a browser does. The quotes show which one it was."""
-    check_depth(task.source, text, annotations)
-    # The editor writes a line break in a quote as a backslash and an n.
-    for annotation in annotations:
-        if annotation.quote and "\\n" in annotation.quote and not fitted(annotation, text):
-            unescaped = annotation.quote.replace("\\n", "\n")
-            annotation.quote = annotation.quote if "\\n" in text else unescaped
     if not ASTRAL.search(text):
         return annotations
+    check_depth(task.source, text, annotations)
+    if task.source.reading.crlf_as_one:
+        text = text.replace("\r\n", "\n")
     from_utf16 = Offsets(text).from_utf16
     converted = [
         replace(each, spans=[(from_utf16(start), from_utf16(end)) for start, end in each.spans])

@@ -4,11 +4,13 @@ import shutil
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from gzip import GzipFile
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from picrf._documents import Document
 from picrf._errors import PicrfError
-from picrf._files import StrPath
+from picrf._files import StrPath, replacing
 from picrf._progress import log
 
 LOSSES = {
@@ -54,6 +56,16 @@ def warn_of_losses(format: str, losses: Counter[str]) -> None:
 
 
 @contextmanager
+def replacing_file(path: StrPath) -> Iterator[BinaryIO]:
+    with replacing(path) as file:
+        if Path(path).suffix.lower() == ".gz":
+            with GzipFile("", "wb", 6, file, mtime=0) as packed:
+                yield cast(BinaryIO, packed)
+        else:
+            yield file
+
+
+@contextmanager
 def replacing_folder(path: StrPath) -> Iterator[Path]:
     """Fill a folder beside `path`, whose name says that it is partial, and move it there when done.
 
@@ -69,7 +81,7 @@ def replacing_folder(path: StrPath) -> Iterator[Path]:
             raise PicrfError(f"{path}: is in use for other files. Name a new or an empty folder.")
         for leftover in (partial, earlier):
             shutil.rmtree(leftover, ignore_errors=True)
-        partial.mkdir()
+        partial.mkdir(target.stat().st_mode if target.exists() else 0o777)  # Private stays so.
         yield partial
         if target.exists():
             kept = [old for old in target.iterdir() if not (partial / old.name).exists()]

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from picrf._documents import Document
 from picrf._formats.annotations import Annotation, assemble
-from picrf._formats.source import Source
+from picrf._formats.source import BOM, Source
 
 _PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)")
 _MENTION = re.compile(r"([^\t]+)\t(-?\d{1,12})\t(-?\d{1,12})\t([^\t]*)\t([^\t]*)(?:\t.*)?")
-_RELATION = re.compile(r"[^\t]+\t[^\t\d-][^\t]*\t[^\t]+\t.*")
+_RELATION = re.compile(r"[^\t]+\t[^\t\d-][^\t]*(?:\t[^\t]*){2,3}")
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -17,6 +17,7 @@ def read(source: Source) -> Iterator[Document]:
     passages: list[str] = []
     annotations: list[Annotation] = []
     for number, line in source.lines():
+        line = line.rstrip("\t").removeprefix(BOM)
         passage = _PASSAGE.fullmatch(line)
         if passage and passage[2] == "t":
             if passages:

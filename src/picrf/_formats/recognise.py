@@ -27,6 +27,8 @@ def sources(
         raise PicrfError(f"{corpus}: is the output of a run that did not finish. Run it again.")
     if not os.path.exists(corpus):  # noqa: PTH110 (it also answers for a name that is too long)
         raise PicrfError(f"{corpus}: there is no such file or folder. Check the path.")
+    if not (corpus.is_dir() or corpus.is_file()):
+        raise PicrfError(f"{corpus}: is a pipe or a device. Save the corpus as a file.")
     folder = corpus if corpus.is_dir() else corpus.parent
     files = _in_folder(corpus, reading, findings) if corpus.is_dir() else _alone(corpus, reading)
     notes = _Notes()
@@ -100,6 +102,7 @@ def _in_folder(folder: Path, reading: ReadOptions, findings: Findings) -> list[t
         )
     notes = _Notes()
     used = {notes.of(path) for path in chosen} if format in standoff else set()
+    used |= {Path(f"{path}.txt") for path in chosen if chosen[path] == "i2b2-xml"}
     for path in files:
         if path not in chosen and path not in used:
             findings.add("files passed over, with no annotations in a known form", str(path))
@@ -113,8 +116,12 @@ def _walk(folder: Path) -> list[Path]:
     def wanted(name: str) -> bool:
         return not name.startswith((".", "~$", "__MACOSX")) and not name.endswith(".partial")
 
-    files = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
+    files, walked = [], set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in walked:
+            folders.clear()
+            continue
+        walked.add(real)
         folders[:] = sorted(filter(wanted, folders))
         files += [Path(parent, name) for name in sorted(names) if wanted(name)]
     return files

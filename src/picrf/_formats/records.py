@@ -10,7 +10,7 @@ from typing import Any
 from picrf import _limits
 from picrf._documents import Document
 from picrf._errors import PicrfError
-from picrf._formats.source import Source
+from picrf._formats.source import LINE, Source
 
 _DECODER = json.JSONDecoder(parse_constant=lambda name: None)
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -30,6 +30,11 @@ class Record:
 
     def error(self, message: str) -> PicrfError:
         return self.source.error(message, self.where)
+
+    def line(self) -> int | None:
+        """Its line, if it was made from an XML element."""
+        line = self.fields.get(LINE)
+        return line if isinstance(line, int) else None
 
     def get(self, key: str, kind: type, default: Any = _REQUIRED) -> Any:
         value = self.fields.get(key)

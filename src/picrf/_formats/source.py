@@ -7,6 +7,8 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
+from math import inf
 from pathlib import Path
 
 from picrf import _limits
@@ -15,6 +17,8 @@ from picrf._formats.table import ReadOptions
 from picrf._progress import log
 
 BOM = "\ufeff"
+LINE = "#line"
+"""The attribute, of a name that no file can use, that gives an XML element's line."""
 LINE_CHARACTERS = 10 * _limits.NOTE_CHARACTERS
 FILE_CHARACTERS = 1_000_000_000
 """For a file that is parsed as a whole."""
@@ -58,6 +62,8 @@ class Source:
     note: Path | None = None
     """The text that a file of standoff annotations points into."""
     annotated: bool = True
+    filler: int = 0
+    """How many more spaces have been put between passages than the passages have characters."""
 
     def place(self, where: int | str | None = None) -> str:
         """`where` is a line, or words such as "task 3"."""
@@ -116,34 +122,33 @@ class Source:
             yield newlines.decode(chunk if number else chunk.lstrip(BOM))
         yield newlines.decode("", final=True)
 
-    def _joined(self, chunks: Iterator[str], limit: int) -> str:
-        kept, size = [], 0
+    def _within(self, chunks: Iterator[str], limit: float) -> Iterator[str]:
+        size = 0
         for chunk in chunks:
-            kept.append(chunk)
             size += len(chunk)
             if size > limit:
                 raise self.error(f"has over {limit:,} characters, the limit. Split the file.")
-        return "".join(kept)
+            yield chunk
 
     def text(self) -> str:
-        return self._joined(self.chunks(), FILE_CHARACTERS)
+        return "".join(self._within(self.chunks(), FILE_CHARACTERS))
 
     def note_text(self) -> str:
         """The text that the annotations point into, exactly as it is."""
         if self.note is None:
             raise self.error("has no .txt file of the same name. Put its note beside it.")
         note = Source(self.note, self.reading)
-        return note._joined(note._decoded(), _limits.NOTE_CHARACTERS)
+        return "".join(note._within(note._decoded(), _limits.NOTE_CHARACTERS))
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """The number and text of each line that is not blank."""
+    def line_batches(self, limit: float = inf) -> Iterator[list[str]]:
+        """All the lines, many at a time, of a file of at most `limit` characters."""
         number, size = 1, 0
         pending: list[str] = []
-        for chunk in self.chunks():
+        for chunk in self._within(self.chunks(), limit):
             *ended, rest = chunk.split("\n")
             if ended:
                 ended[0] = "".join(pending) + ended[0]
-                yield from (pair for pair in enumerate(ended, number) if pair[1].strip())
+                yield ended
                 number, size, pending = number + len(ended), 0, []
             pending.append(rest)
             size += len(rest)
@@ -153,5 +158,9 @@ class Source:
                     "Put each note on a line of its own.",
                     number,
                 )
-        if (last := "".join(pending)).strip():
-            yield number, last
+        yield ["".join(pending)]
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The number and text of each line that is not blank."""
+        numbered = enumerate(chain.from_iterable(self.line_batches()), 1)
+        return (pair for pair in numbered if pair[1].strip())

@@ -1,60 +1,62 @@
 """The tags of a column file, in any of IO, IOB1, IOB2, BIOES and BILOU."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from picrf._formats.annotations import UNTYPED
 
-OUTSIDE = ("O", "o")
-_ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
-_PREFIXED = re.compile(r"(?P<role>[BIMELSU])(?:[-_](?P<type>\S.*))?", re.IGNORECASE)
+OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
+Meaning = tuple[int, str]
+"""A tag's role and type."""
+
+_ROLES = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE}
+_PREFIXED = re.compile(r"(?P<role>[BIMELSU])(?:[-_](?P<type>\S.*))?", re.IGNORECASE | re.ASCII)
 _SUFFIXED = re.compile(r"(?P<type>\S.*)[-_](?P<role>[BIES])")
 
 
-class Tags:
-    """Decodes the tags of one file. Every scheme decodes alike, so which one the file has only
-    decides which of its entities count as repaired."""
+def meanings(tags: Collection[str]) -> dict[str, Meaning]:
+    """Of the distinct values of a file's last column, those that are tags."""
+    outside = {tag: (OUTSIDE, "") for tag in ("O", "o") if tag in tags}
+    inside = {
+        tag: (_ROLES[found["role"].upper()], found["type"] or UNTYPED)
+        for tag in tags
+        if (found := _PREFIXED.fullmatch(tag) or _SUFFIXED.fullmatch(tag))
+    }
+    if outside and not inside:
+        inside = {tag: (INSIDE, tag) for tag in tags if tag.strip()}  # IO, with bare types.
+    return inside | outside
 
-    def __init__(self, distinct: set[str]) -> None:
-        inside = distinct.difference(OUTSIDE)
-        parsed = {tag: _PREFIXED.fullmatch(tag) or _SUFFIXED.fullmatch(tag) for tag in inside}
-        self._parts = {
-            tag: (_ROLES[found["role"].upper()], found["type"] or UNTYPED)
-            for tag, found in parsed.items()
-            if found
-        }
-        if not self._parts and inside != distinct:
-            self._parts = {tag: ("I", tag) for tag in inside if tag}  # IO, with bare types.
-        self.unknown = inside - self._parts.keys()
-        self._shapes: Counter[str] = Counter()
-        self._first_lines: dict[str, int] = {}
 
-    def entities(self, tags: Sequence[str], lines: Sequence[int]) -> Iterator[tuple[int, int, str]]:
-        """The first row, last row and type of each entity of a sentence."""
-        parts = self._parts
-        first, last, label, opening, closing = 0, -2, "", "", ""
-        for row in [*(row for row, tag in enumerate(tags) if tag in parts), -1]:
-            role, kind = parts[tags[row]] if row >= 0 else ("", "")
-            adjacent = row == last + 1 and kind == label
-            if not (adjacent and role in "IE" and closing in "BI"):
-                if label:
-                    yield first, last, label
-                    self._shapes[opening + closing] += 1
-                    self._first_lines.setdefault(opening + closing, lines[first])
-                # A lower-case b is the only B that IOB1 has: the one between two neighbours.
-                first, label, opening = row, kind, "b" if adjacent and role == "B" else role
-            last, closing = row, role
+class Decoded(NamedTuple):
+    firsts: NDArray[np.intp]
+    lasts: NDArray[np.intp]
+    """Each entity's first and last row."""
+    labels: list[str]
+    repaired: NDArray[np.intp]
+    """The first rows of those that break the scheme which most of them follow."""
 
-    def repairs(self) -> tuple[int, int]:
-        """How many entities broke the scheme that most of them follow, and the first one's line."""
-        shapes = self._shapes
-        schemes = (
-            ("BB", "BI", "bB", "bI"),  # IOB2
-            ("II", "bB", "bI"),  # IOB1 and IO
-            ("SS", "BE", "bE"),  # BIOES and BILOU
-        )
-        legal = max(schemes, key=lambda scheme: sum(shapes[shape] for shape in scheme))
-        broken = shapes.keys() - legal
-        first_line = min((self._first_lines[shape] for shape in broken), default=0)
-        return sum(shapes[shape] for shape in broken), first_line
+
+def decode(known: Sequence[Meaning], tags: NDArray[np.int32], opens: NDArray[np.bool_]) -> Decoded:
+    """`tags` gives each row's place in `known`, and `opens` marks the first row of each sentence.
+
+    Every scheme decodes alike: a row goes on with the entity above it if their types agree, it
+    begins none, and the row above ends none.
+    """
+    types, kinds = np.unique(np.array([kind for _, kind in known], object), return_inverse=True)
+    role, kind = np.array([role for role, _ in known], np.int8)[tags], kinds[tags]
+    follows = ~opens & (kind == np.roll(kind, 1))
+    unfinished = (role == BEGIN) | (role == INSIDE)
+    goes_on = follows & ((role == INSIDE) | (role == END)) & np.roll(unfinished, 1)
+    firsts = np.flatnonzero((role != OUTSIDE) & ~goes_on)
+    lasts = np.flatnonzero((role != OUTSIDE) & ~np.roll(goes_on, -1))
+
+    opening, closing = role[firsts], role[lasts]
+    iob2 = (opening == BEGIN) & unfinished[lasts]
+    iob1 = ((opening == INSIDE) | ((opening == BEGIN) & follows[firsts])) & unfinished[lasts]
+    bioes = (opening == SINGLE) | ((opening == BEGIN) & (closing == END))
+    legal = max(iob2, iob1, bioes, key=np.count_nonzero)
+    return Decoded(firsts, lasts, types[kind[firsts]].tolist(), firsts[~legal])
