@@ -1,0 +1,54 @@
+import json
+import unicodedata
+
+import pytest
+from serving import serving
+
+import picrf
+from picrf._demo import training_notes, unseen_notes
+
+
+@pytest.fixture(scope="session")
+def model_path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "ner.picrf"
+    picrf.train(training_notes()).save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def model(model_path):
+    return picrf.load(model_path)
+
+
+@pytest.fixture(scope="session")
+def texts():
+    """Notes as they come: with emoji, CRLF, decomposed Hangul, a byte-order mark, or nothing."""
+    plain = [note.text for note in unseen_notes()]
+    return [
+        *plain,
+        "😷👩‍⚕️ " + plain[0],
+        "\ufeff" + plain[1].replace("\n", "\r\n"),
+        unicodedata.normalize("NFD", plain[0]),
+        "  \t" + plain[2].replace(" ", "  "),
+        "",
+        " \n",
+    ]
+
+
+@pytest.fixture(scope="session")
+def expected(cli, model_path, texts):
+    """The entities of each text from the command line, which every other way in must match."""
+    notes = model_path.with_name("notes.jsonl")
+    notes.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    lines = cli("tag", model_path, notes).stdout.splitlines()
+    found = [json.loads(line)["entities"] for line in lines]
+    assert [bool(entities) for entities in found] == [bool(text.strip()) for text in texts]
+    return found
+
+
+@pytest.fixture(scope="session")
+def service(model_path):
+    """The URL of a service that has no token."""
+    pytest.importorskip("fastapi")
+    with serving(model_path) as url:
+        yield url
