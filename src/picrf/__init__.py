@@ -8,7 +8,8 @@ from picrf._errors import PicrfError
 from picrf._version import __version__
 
 if TYPE_CHECKING:
-    from picrf._evaluation import compare, evaluate, score
+    from picrf._evaluation.comparison import compare
+    from picrf._evaluation.scoring import evaluate, score
     from picrf._formats import read, write
     from picrf._integrations.estimator import CRF
     from picrf._model import Model, load, train
@@ -33,11 +34,11 @@ __all__ = [
 _HOMES = {
     "CRF": "_integrations.estimator",
     "Model": "_model",
-    "compare": "_evaluation",
-    "evaluate": "_evaluation",
+    "compare": "_evaluation.comparison",
+    "evaluate": "_evaluation.scoring",
     "load": "_model",
     "read": "_formats",
-    "score": "_evaluation",
+    "score": "_evaluation.scoring",
     "train": "_model",
     "write": "_formats",
 }

@@ -90,6 +90,14 @@ def test_groups_are_resampled_whole():
     assert picrf.compare(notes, group_by="patient", **QUICK).cells[0].intervals is None
 
 
+def test_the_account_of_the_corpus_is_given_once(caplog):
+    caplog.set_level("INFO", "picrf")
+    picrf.compare(NOTES, **QUICK)
+    assert caplog.text.count("Training on") == 1
+    picrf.train(NOTES, features="set1")
+    assert caplog.text.count("Training on") == 2
+
+
 def test_a_test_text_that_is_also_trained_on_gets_a_warning(caplog):
     picrf.compare(NOTES[:60], test=NOTES[58:70], model_type="precursor", features="set1")
     assert "also in training, which flatters the scores: 2 of 12" in caplog.text

@@ -1,4 +1,4 @@
-"""`evaluate`, `score` and `compare` as a user runs them."""
+"""`evaluate`, `score`, `compare` and `inspect` as a user runs them."""
 
 import csv
 import json
@@ -94,6 +94,17 @@ def test_reports_draw_ask_for_nothing_and_hold_no_note_text(browser, folder, nam
     assert not [word for word in (*CUES.values(), "lesion", "note-1") if word in source]
 
 
+def test_inspect_shows_the_model_and_explains_standard_input(cli, folder):
+    printed = cli("inspect", "first.picrf", cwd=folder).stdout
+    assert "--model-type first-order --features set1" in printed
+    assert "token.lower[0]=aspirin" in printed
+    assert r"</script>[/red]\x1b[2J" in printed
+    arguments = ["--text", "-", "--top", 2, "--json"]
+    printed = cli("inspect", "first.picrf", *arguments, cwd=folder, input="fever was 복통").stdout
+    entity = json.loads(printed)["entities"][0]
+    assert (entity["text"], entity["label"], len(entity["features"])) == ("fever", "symptom", 2)
+
+
 def test_a_corpus_without_documents_is_split_by_sentence(cli, tmp_path):
     rows = "".join(f"fever\tB-S\nday\tO\n{n}\tO\n\n" for n in range(6))
     (tmp_path / "rows.tsv").write_text(rows)
@@ -128,6 +139,7 @@ def test_errors_are_written_in_context_and_stay_text_in_a_spreadsheet(cli, tmp_p
         (["evaluate", "first.picrf", CORPUS, "--errors", CORPUS], "already uses it"),
         (["compare", CORPUS, "--report", "absent/report.html"], "a folder that exists"),
         (["compare", ".", "--predictions", "more"], "part of the corpus"),
+        (["inspect", "first.picrf", "--top", "0"], "--top must be"),
         (["score", CORPUS, CORPUS, "--threshold", "0.5"], f"{CORPUS} against"),
     ],
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from picrf._evaluation.inspection import Inspection, Precursors, Reasons
-from picrf._reports.parts import Report, Shaded, Table, counted, headings, settings, signed
+from picrf._reports.parts import Cell, Report, Shaded, Table, counted, headings, settings, signed
 
 _MATRIX_TYPES = 20
 _STRONGEST_PAIRS = 20
@@ -68,14 +68,16 @@ def _precursors(table: Precursors | None) -> Iterator[Table]:
     )
     if len(types) > _MATRIX_TYPES:
         pairs.sort(key=lambda pair: -abs(pair[0]))
-        strongest = [[*names, _shaded(score)] for score, *names in pairs[:_STRONGEST_PAIRS]]
+        strongest: list[list[Cell]] = [
+            [*names, _shaded(score)] for score, *names in pairs[:_STRONGEST_PAIRS]
+        ]
         header = ["Previous", "Next", "Score"]
         yield Table(
             "Strongest precursors", header, strongest, f"{note} --json has all.", words=(0, 1)
         )
         return
     across, down = headings(types)
-    rows = [
+    rows: list[list[Cell]] = [
         [name, *map(_shaded, scores)]
         for name, scores in zip([*down, "(none)"], table.scores, strict=True)
     ]
