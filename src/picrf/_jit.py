@@ -37,6 +37,7 @@ _KERNEL_MODULES = (
     "_engine.logspace",
     "_engine.spans",
     "_engine.sums",
+    "_engine.metric",
     "_engine.lbfgs",
 )
 _kernels: list[Callable[[], Any]] = []

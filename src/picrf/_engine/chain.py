@@ -34,9 +34,11 @@ class Chain:
         self.edge_scores = np.log(self.factors, out=shifted, where=shifted > -60, dtype=np.float64)
 
     def best_tags(self, scores: F32s, bounds: I32) -> I32:
-        _, starts, lengths = longest_first(bounds)
+        return self.graph.tag[self.best_states(scores, *longest_first(bounds)[1:])]
+
+    def best_states(self, scores: F32s, starts: I32, lengths: I32) -> I32:
         edge_scores = self.edge_scores.astype(np.float32)
-        return self.graph.tag[viterbi(self.graph.wiring, edge_scores, scores, starts, lengths)]
+        return viterbi(self.graph.wiring, edge_scores, scores, starts, lengths)
 
     def posterior(self, scores: F32s, bounds: I32) -> tuple[Posterior, F64]:
         """The marginal of each state at each token, and each sequence's log Z."""

@@ -30,6 +30,11 @@ class Design:
     bundles: Matrix | None = None
     vectors: F32s | None = None
 
+    def attributes(self, tokens: NDArray[Any]) -> Matrix:
+        if self.uses is None:
+            return self.direct[tokens]
+        return self.direct[tokens] + self.uses[tokens] @ self.bundles
+
 
 def ones(columns: NDArray[Any], bounds: NDArray[Any], width: int) -> Matrix:
     """A matrix with ones in `columns[bounds[row] : bounds[row + 1]]`."""

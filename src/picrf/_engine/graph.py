@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from picrf import _limits
 from picrf._engine.tags import Tag
@@ -76,6 +77,10 @@ class Graph:
     @property
     def columns(self) -> int:
         return int(self.column[-1])
+
+    def edges_between(self, sources: I32, targets: I32) -> NDArray[np.intp]:
+        size = np.int64(len(self.states))
+        return (self.target * size + self.source).searchsorted(targets * size + sources)
 
     @cached_property
     def wiring(self) -> Wiring:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from picrf._engine.metric import Metric
 from picrf._engine.threads import Team
 from picrf._jit import F32, F64, F32s, F64s, summing_kernel
 
@@ -120,23 +121,21 @@ class _Point:
 
 
 class _Search:
-    """`scale` is the first guess at the inverse Hessian's diagonal. It shapes the path alone:
-    the penalties and the stopping rule see the true weights."""
-
     def __init__(
-        self, function: Callable[[F32, F32], float], scale: F32, settings: Settings, team: Team
+        self, function: Callable[[F32, F32], float], metric: Metric, settings: Settings, team: Team
     ) -> None:
-        self.function, self.scale, self.settings, self.team = function, scale, settings, team
-        size, memories = len(scale), settings.memories
+        self.function, self.metric, self.settings, self.team = function, metric, settings, team
+        size, memories = len(metric.scale), settings.memories
         self.here, self.there = _Point(size, settings.c1 > 0), _Point(size, settings.c1 > 0)
         self.direction = np.zeros(size, np.float32)
         self.memory = np.zeros((2 * memories, size), np.float32)
         self.remembered: list[int] = []  # Places in memory, oldest first.
         self.with_change = np.zeros((2 * memories, memories))
         self.with_slope = np.zeros(2 * memories)
+        self.solved = np.zeros((memories + 1, 0))  # `metric.solve` of each change, and the slope.
 
     def _over_pieces(self, work: Callable[[slice], Any]) -> Any:
-        count = -(-len(self.scale) // _PIECE)
+        count = -(-len(self.metric.scale) // _PIECE)
         results = self.team.run(count, lambda n: work(slice(n * _PIECE, (n + 1) * _PIECE)))
         return None if results[0] is None else sum(results)
 
@@ -162,7 +161,10 @@ class _Search:
             newest = places[-1]
             gamma = with_change[2 * newest, newest] / with_change[2 * newest + 1, newest]
         else:
-            gamma = 1 / math.sqrt((self.here.steepest**2 * self.scale).sum(dtype=np.float64))
+            slope = self.here.steepest
+            self.solved[-1] = self.metric.solve(slope, slope)[0]
+            length = (slope**2 * self.metric.scale).sum(dtype=np.float64)
+            gamma = 1 / math.sqrt(length + (slope[self.metric.stiff] * self.solved[-1]).sum())
         alpha, steps = np.zeros(self.settings.memories), np.zeros(self.settings.memories)
         for i in reversed(places):
             inner = with_slope[2 * i] - (alpha * with_change[2 * i]).sum()
@@ -174,13 +176,13 @@ class _Search:
         mix[0:-1:2], mix[1::2], mix[-1] = -steps, gamma * alpha, -gamma
         single, steepest = mix.astype(np.float32), self.here.steepest
 
-        def combine(p: slice) -> None:
-            direction = self.direction[p]
-            _combine(self.memory, p.start, self.scale[p], steepest[p], single, direction)
-            if self.settings.c1:  # A weight leaves zero only downhill.
-                direction *= (direction * steepest[p] < 0) | (self.here.weights[p] != 0)
-
-        self._over_pieces(combine)
+        direction, scale = self.direction, self.metric.scale
+        self._over_pieces(
+            lambda p: _combine(self.memory, p.start, scale[p], steepest[p], single, direction[p])
+        )
+        direction[self.metric.stiff] += (np.append(mix[1::2], -gamma)[:, None] * self.solved).sum(0)
+        if self.settings.c1:  # A weight leaves zero only downhill.
+            direction *= (direction * steepest < 0) | (self.here.weights != 0)
 
     def step(self) -> bool:
         """Go along the direction, as far as lowers the loss enough. False if nowhere does."""
@@ -210,19 +212,32 @@ class _Search:
 
     def remember(self) -> None:
         here, there, place = self.here, self.there, self._next_place()
-        step, change = self.memory[2 * place], self.memory[2 * place + 1]
 
-        def products(p: slice) -> F64s:
-            np.subtract(here.weights[p], there.weights[p], out=step[p])
-            np.subtract(here.gradient[p], there.gradient[p], out=change[p])
-            return _products(self.memory, p.start, self.scale[p], change[p], here.steepest[p])
+        def subtract(p: slice) -> None:
+            np.subtract(here.weights[p], there.weights[p], out=self.memory[2 * place, p])
+            np.subtract(here.gradient[p], there.gradient[p], out=self.memory[2 * place + 1, p])
 
-        with_change, self.with_slope = self._over_pieces(products).T
-        self.with_change[:, place] = with_change
-        self.with_change[2 * place + 1] = with_change[1::2]
+        self._over_pieces(subtract)
+        self._multiply(place)
         self.remembered = [other for other in self.remembered if other != place]
-        if with_change[2 * place] > 0 and with_change[2 * place + 1] > 0:
+        if (self.with_change[2 * place : 2 * place + 2, place] > 0).all():
             self.remembered.append(place)
+
+    def adopt(self, metric: Metric) -> None:
+        self.metric, self.solved = metric, np.zeros((len(self.solved), len(metric.stiff)))
+        for place in self.remembered:
+            self._multiply(place)
+
+    def _multiply(self, place: int) -> None:
+        """The products of all that is remembered with the change at `place`, and with the slope."""
+        change, slope, metric = self.memory[2 * place + 1], self.here.steepest, self.metric
+        products = self._over_pieces(
+            lambda p: _products(self.memory, p.start, metric.scale[p], change[p], slope[p])
+        )
+        self.solved[[place, -1]] = metric.solve(change, slope)
+        products[1::2] += (self.memory[1::2, None, metric.stiff] * self.solved[[place, -1]]).sum(2)
+        self.with_change[:, place], self.with_slope = products.T
+        self.with_change[2 * place + 1] = products[1::2, 0]
 
 
 def minimise(
@@ -232,9 +247,11 @@ def minimise(
     team: Team,
     report: Callable[[int, float], None],
     start: F32 | None = None,
+    remeasure: Callable[[int, F32, float], Metric | None] = lambda iteration, weights, loss: None,
 ) -> Minimum:
-    """`function(weights, gradient)` writes the gradient of f and returns its value."""
-    search = _Search(function, scale, settings, team)
+    """`function(weights, gradient)` writes the gradient of f and returns its value. The metric
+    starts as the diagonal `scale`; before any iteration, `remeasure` may offer a better one."""
+    search = _Search(function, Metric(scale), settings, team)
     if start is not None:
         search.here.weights[:] = start
     search.evaluate(search.here)
@@ -247,6 +264,8 @@ def minimise(
         )
         if flat or stalled or iterations == settings.max_iterations:
             return Minimum(here.weights.copy(), here.loss, iterations, flat or stalled)
+        if metric := remeasure(iterations, here.weights, here.loss):
+            search.adopt(metric)
         search.aim()
         if search.step():
             search.remember()

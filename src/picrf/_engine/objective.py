@@ -16,7 +16,7 @@ from picrf._engine.sums import Recipe, add_product, gather, scatter, subtract_go
 from picrf._engine.threads import Team
 from picrf._engine.vectors import LANES, padded, table
 from picrf._engine.weights import Layout
-from picrf._jit import F32, I32, F32s
+from picrf._jit import F32, I32, F32s, I32s
 
 _CELLS_IN_A_BLOCK = 2**16  # A block's scores and marginals stay in a core's own cache.
 
@@ -32,6 +32,7 @@ class _Rows(NamedTuple):
 class _Block:
     """Sequences of about one length."""
 
+    tokens: I32
     recipe: Recipe
     starts: I32
     lengths: I32
@@ -45,7 +46,7 @@ class Objective:
     """
 
     def __init__(self, graph: Graph, design: Design, layout: Layout, team: Team) -> None:
-        self._graph, self._layout, self._team = graph, layout, team
+        self.graph, self.design, self.layout, self._team = graph, design, layout, team
         slots, attributes = layout.slots, design.direct.shape[1]
         uses, bundles = design.uses, design.bundles
         if uses is None or bundles is None:
@@ -84,10 +85,11 @@ class Objective:
         ]
         self._blocks = [
             _Block(
+                tokens,
                 recipe(design.direct[tokens], uses[tokens]),
                 (lengths.cumsum() - lengths).astype(np.int32),
                 lengths,
-                layout.gold_columns[tokens],
+                graph.column[layout.gold_states[tokens]],
                 None if design.vectors is None else design.vectors[tokens],
             )
             for tokens, lengths in _blocks(design.bounds, self._size)
@@ -96,20 +98,12 @@ class Objective:
         self._own = threading.local()
 
     def __call__(self, weights: F32, gradient: F32) -> float:
-        layout, values, slopes = self._layout, self._table, self._table_gradient
-        chain = Chain(self._graph, layout.edge_scores(weights))
-        matrix = layout.matrix(weights)
-
-        def make_rows(rows: _Rows) -> None:
-            gather(rows.recipe, values, weights, values[rows.place])
-            slopes[rows.place] = 0
+        layout, slopes = self.layout, self._table_gradient
+        chain, matrix = self._prepare(weights), layout.matrix(weights)
 
         def run_block(n: int) -> tuple[float, NDArray[np.float64], F32s | None]:
             block = self._blocks[n]
-            scores, residuals = self._scratch(len(block.gold_columns))
-            gather(block.recipe, values, weights, scores)
-            if block.vectors is not None:
-                add_product(block.vectors, matrix, scores, False)
+            scores, residuals = self._scores(block, weights), self._scratch(block)[1]
             log_z, counts = chain.expectations(scores, block.starts, block.lengths, residuals)
             loss = log_z - subtract_gold(scores, residuals, block.gold_columns)
             if block.vectors is None:
@@ -120,11 +114,9 @@ class Objective:
 
         def add_block(n: int) -> None:
             block = self._blocks[n]
-            scatter(block.recipe, slopes, gradient, self._scratch(len(block.gold_columns))[1])
+            scatter(block.recipe, slopes, gradient, self._scratch(block)[1])
 
         gradient[:] = 0
-        make_rows(self._common)
-        self._team.run(len(self._bundles), lambda n: make_rows(self._bundles[n]))
         results = self._team.run(len(self._blocks), run_block, add_block)
         for rows in (*self._bundles, self._common):
             scatter(rows.recipe, slopes, gradient, slopes[rows.place])
@@ -135,11 +127,49 @@ class Objective:
             layout.matrix(gradient)[:] = sum(matrix_gradients)
         return float(sum(losses) - (chain.edge_scores * layout.gold_edges).sum())
 
-    def _scratch(self, tokens: int) -> tuple[F32s, F32s]:
+    def draw(self, weights: F32, count: int) -> I32s:
+        """Paths of states, each the best under Gumbel noise: nearly a sample of the model."""
+        chain, paths = (
+            self._prepare(weights),
+            np.empty((count, len(self.layout.gold_states)), np.int32),
+        )
+        longest = max(len(block.tokens) for block in self._blocks)
+        shape = (longest + count + len(self._blocks), self._table.shape[1])
+        noise = np.random.default_rng(0).gumbel(size=shape).astype(np.float32)
+
+        def draw_block(n: int) -> None:
+            block = self._blocks[n]
+            scores, noisy = self._scores(block, weights), self._scratch(block)[1]
+            for k, path in enumerate(paths):
+                np.add(scores, noise[n + k :][: len(scores)], out=noisy)
+                path[block.tokens] = chain.best_states(noisy, block.starts, block.lengths)
+
+        self._team.run(len(self._blocks), draw_block)
+        return paths
+
+    def _prepare(self, weights: F32) -> Chain:
+        """Fill the table, and clear its gradient."""
+
+        def make_rows(rows: _Rows) -> None:
+            gather(rows.recipe, self._table, weights, self._table[rows.place])
+            self._table_gradient[rows.place] = 0
+
+        make_rows(self._common)
+        self._team.run(len(self._bundles), lambda n: make_rows(self._bundles[n]))
+        return Chain(self.graph, self.layout.edge_scores(weights))
+
+    def _scores(self, block: _Block, weights: F32) -> F32s:
+        scores = self._scratch(block)[0]
+        gather(block.recipe, self._table, weights, scores)
+        if block.vectors is not None:
+            add_product(block.vectors, self.layout.matrix(weights), scores, False)
+        return scores
+
+    def _scratch(self, block: _Block) -> tuple[F32s, F32s]:
         """This thread's room for a block's scores and residuals."""
-        room = getattr(self._own, "room", ())
+        room, tokens = getattr(self._own, "room", ()), len(block.tokens)
         if len(room) < 2 * tokens:
-            room = self._own.room = table(2 * tokens, self._graph.columns)
+            room = self._own.room = table(2 * tokens, self.graph.columns)
         return room[:tokens], room[tokens : 2 * tokens]
 
 

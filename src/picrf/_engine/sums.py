@@ -102,7 +102,7 @@ def subtract_gold(scores: F32s, marginals: F32s, gold_columns: I32) -> float:
 
 @kernel
 def trace(graph: Wiring, tags: I32, bounds: I32) -> tuple[I32, I32]:
-    """The one path that spells legal `tags`: each token's state, and how often each edge is used."""
+    """The one path that spells legal `tags`: each token's state, and each edge's uses."""
     boundary = len(graph.column) - 1
     states, uses = np.empty(len(tags), np.int32), np.zeros(len(graph.source), np.int32)
     for sequence in range(len(bounds) - 1):

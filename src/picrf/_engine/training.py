@@ -6,13 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from picrf._engine.curvature import sketch
 from picrf._engine.design import Design, Matrix
 from picrf._engine.graph import Graph
 from picrf._engine.lbfgs import Settings, minimise
+from picrf._engine.metric import Metric
 from picrf._engine.objective import Objective
 from picrf._engine.threads import Team
 from picrf._engine.weights import Layout
 from picrf._jit import F32, F32s
+
+_SKETCH_AT = (15, 45, 120)
 
 
 @dataclass(frozen=True)
@@ -43,13 +47,16 @@ def learn(
 ) -> Learned:
     with Team(threads) as team:
         objective = Objective(graph, design, layout, team)
-        import os
 
-        scale = (layout.counts + float(os.environ.get("PA", 1))) ** np.float32(
-            -float(os.environ.get("PB", 0.5))
-        )
+        def remeasure(iteration: int, weights: F32, loss: float) -> Metric | None:
+            if iteration not in _SKETCH_AT:
+                return None
+            return sketch(objective, weights, loss, settings.c1, settings.c2)
+
         began = time.perf_counter()
-        weights, loss, iterations, converged = minimise(objective, scale, settings, team, report)
+        weights, loss, iterations, converged = minimise(
+            objective, (layout.counts + 1) ** -0.5, settings, team, report, remeasure=remeasure
+        )
         seconds = (time.perf_counter() - began) / max(iterations, 1)
     padding = layout.matrix(weights)[:, graph.columns :].size
     states = len(graph.states) - 1

@@ -24,7 +24,7 @@ class Layout:
     """`edges[edge, weight]` is 1 where the edge's score adds that weight."""
     slots: Matrix
     """Numbers the weights of each (attribute, column). A pair may have several, or none."""
-    gold_columns: I32
+    gold_states: I32
     gold_edges: I32
     counts: F32
     """By weight: how often the training data uses it. A real value counts as its square."""
@@ -34,14 +34,14 @@ class Layout:
         return len(self.counts)
 
     def matrix(self, weights: F32) -> F32s:
-        return weights[: self._edge_place.start].reshape(-1, padded(self.slots.shape[1]))
+        return weights[: self.edge_place.start].reshape(-1, padded(self.slots.shape[1]))
 
     def edge_scores(self, weights: F32) -> F64:
-        scores: F64 = self.edges @ weights[self._edge_place].astype(np.float64)
+        scores: F64 = self.edges @ weights[self.edge_place].astype(np.float64)
         return scores
 
     def set_edge_gradient(self, gradient: F32, by_edge: F64) -> None:
-        gradient[self._edge_place] = np.bincount(
+        gradient[self.edge_place] = np.bincount(
             self.edges.indices, by_edge.repeat(np.diff(self.edges.indptr)), self.edges.shape[1]
         )
 
@@ -55,7 +55,7 @@ class Layout:
         return scores
 
     @property
-    def _edge_place(self) -> slice:
+    def edge_place(self) -> slice:
         start = self.dimensions * padded(self.slots.shape[1])
         return slice(start, start + self.edges.shape[1])
 
@@ -106,7 +106,7 @@ def lay_out(
         ),
         pairs.shape,
     )
-    return Layout(len(dense), edges, slots, gold_columns, gold_edges, counts)
+    return Layout(len(dense), edges, slots, states, gold_edges, counts)
 
 
 def _together(design: Design, gold: Matrix, size: Callable[[Any], Any]) -> Matrix:
