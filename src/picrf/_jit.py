@@ -32,6 +32,7 @@ _KERNEL_MODULES = (
     "_features.hashing",
     "_features.views",
     "_features.phrases",
+    "_features.abbreviations",
     "_features.scoring",
     "_engine.lattice",
     "_engine.logspace",
@@ -41,12 +42,12 @@ _KERNEL_MODULES = (
     "_engine.lbfgs",
 )
 _kernels: list[Callable[[], Any]] = []
+_njit: Any = functools.partial(cast(Any, numba.njit), error_model="numpy", no_cfunc_wrapper=True)
 
 
 def helper(function: Function) -> Function:
     """A function that only kernels call."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(function, error_model="numpy", **options))
+    return cast(Function, _njit(function, no_cpython_wrapper=True, forceinline=True))
 
 
 def kernel(function: Function, *, reorder_sums: bool = False) -> Function:
@@ -56,9 +57,7 @@ def kernel(function: Function, *, reorder_sums: bool = False) -> Function:
     first call; if it is not there, every kernel is compiled, so that no later run has to wait.
     """
     fastmath = {"reassoc", "contract"} if reorder_sums else False
-    dispatcher: Any = numba.njit(
-        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, fastmath=fastmath
-    )
+    dispatcher = _njit(function, nogil=True, fastmath=fastmath)
 
     @functools.cache
     def load() -> Any:

@@ -85,8 +85,9 @@ class Chain:
         if unsafe.any():
             if len(counts):  # They hold the unsafe sequences' share too.
                 counts[:] = 0
-                safe = starts[~unsafe], lengths[~unsafe]
-                forward_backward(wiring, self.factors, scores, *safe, *outputs)
+                forward_backward(
+                    wiring, self.factors, scores, starts[~unsafe], lengths[~unsafe], *outputs
+                )
             for n in np.flatnonzero(unsafe):
                 rows = slice(starts[n], starts[n] + lengths[n])
                 outputs = (columns, marginals[rows], forwards[rows], counts)

@@ -40,8 +40,8 @@ def sketch(objective: Objective, weights: F32, loss: float, c1: float, c2: float
     diagonal = np.bincount(detours.indices, np.square(detours.data), layout.size) / draws
 
     # L1 stops weights at zero one by one, which spoils a step that moves them together.
-    stiff = np.flatnonzero(diagonal[:0] if c1 else diagonal)
-    stiff = np.sort(stiff[(-diagonal[stiff]).argsort(kind="stable")[:block]]).astype(np.int32)
+    met = np.flatnonzero(diagonal[:0] if c1 else diagonal)
+    stiff = np.sort(met[(-diagonal[met]).argsort(kind="stable")[:block]]).astype(np.int32)
     chosen, floor = detours[:, stiff].astype(np.float64), 2 * c2 + _UNSEEN
     hessian = (chosen.T @ chosen).toarray(order="C") / draws
     hessian[np.diag_indices(len(stiff))] = hessian.diagonal() * (1 + 1e-6) + floor
@@ -79,20 +79,20 @@ def _detours(graph: Graph, design: Design, layout: Layout, paths: I32s) -> Matri
     count, boundary = int(begins.sum()), len(graph.states) - 1
 
     def signed(rows: Any, more: Any, fewer: Any, width: int) -> Matrix:
-        signs = np.float32([1, -1]).repeat(len(rows))
+        signs = np.array([1, -1], np.float32).repeat(len(rows))
         return sparse.csr_array((signs, (np.tile(rows, 2), np.append(more, fewer))), (count, width))
 
     before = np.where(opens[token], boundary, gold[token - 1])
     after = np.where(opens[token + 1], boundary, gold[(token + 1) % tokens])[ends]
-    edges = [
+    more, fewer = (
         graph.edges_between(
             np.append(np.where(begins, before, np.roll(states, 1)), states[ends]),
             np.append(states, after),
         )
         for states in (drawn, gold[token])
-    ]
-    by_edge = signed(np.append(detour, detour[ends]), *edges, len(graph.source)) @ layout.edges
-    by_edge = by_edge.tocoo()
+    )
+    by_edge = signed(np.append(detour, detour[ends]), more, fewer, len(graph.source))
+    by_edge = (by_edge @ layout.edges).tocoo()
     pieces = [(by_edge.data, by_edge.row, by_edge.col + layout.edge_place.start)]
 
     moved = np.flatnonzero(graph.column[drawn] != graph.column[gold[token]])

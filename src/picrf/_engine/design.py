@@ -30,6 +30,18 @@ class Design:
     bundles: Matrix | None = None
     vectors: F32s | None = None
 
+    def only(self, chosen: NDArray[np.bool_]) -> "Design":
+        """The chosen tokens, which must be whole sequences."""
+        lengths = np.diff(self.bounds)[chosen[self.bounds[:-1]]]
+        return Design(
+            np.append(0, lengths.cumsum()).astype(np.int32),
+            self.tags[chosen],
+            self.direct[chosen],
+            None if self.uses is None else self.uses[chosen],
+            self.bundles,
+            None if self.vectors is None else self.vectors[chosen],
+        )
+
     def attributes(self, tokens: NDArray[Any]) -> Matrix:
         if self.uses is None:
             return self.direct[tokens]

@@ -122,7 +122,7 @@ class Objective:
             scatter(rows.recipe, slopes, gradient, slopes[rows.place])
 
         losses, counts, matrix_gradients = zip(*results, strict=True)
-        layout.set_edge_gradient(gradient, sum(counts) - layout.gold_edges)
+        layout.set_edge_gradient(gradient, np.sum(counts, axis=0) - layout.gold_edges)
         if len(matrix):
             layout.matrix(gradient)[:] = sum(matrix_gradients)
         return float(sum(losses) - (chain.edge_scores * layout.gold_edges).sum())
@@ -167,7 +167,8 @@ class Objective:
 
     def _scratch(self, block: _Block) -> tuple[F32s, F32s]:
         """This thread's room for a block's scores and residuals."""
-        room, tokens = getattr(self._own, "room", ()), len(block.tokens)
+        room: Any = getattr(self._own, "room", ())
+        tokens = len(block.tokens)
         if len(room) < 2 * tokens:
             room = self._own.room = table(2 * tokens, self.graph.columns)
         return room[:tokens], room[tokens : 2 * tokens]

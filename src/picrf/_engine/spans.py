@@ -10,7 +10,7 @@ import numpy as np
 
 from picrf._engine.graph import Wiring
 from picrf._engine.tags import BEGIN, END, INSIDE, SINGLE
-from picrf._jit import F64, I32, U8, F32s, I32s, helper, kernel
+from picrf._jit import F64, I32, U8, U32, F32s, I32s, helper, kernel
 
 _LONG_SPAN = 64
 _LEAST_IF_LONG = 0.51
@@ -95,7 +95,7 @@ def span_probabilities(
 
 
 @helper
-def _tag_marginal(tag_bounds: I32, marginals: F32s, token: int, tag: int) -> float:
+def _tag_marginal(tag_bounds: U32, marginals: F32s, token: int, tag: int) -> float:
     total = 0.0
     for state in range(tag_bounds[tag], tag_bounds[tag + 1]):
         total += marginals[token, state]

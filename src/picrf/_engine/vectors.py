@@ -66,7 +66,7 @@ def _vector_address(context: Any, builder: Any, signature: Any, values: Any) -> 
 
 
 def _operation(define: Callable[..., Any]) -> Callable[..., Vector]:
-    return intrinsic(define)  # type: ignore[no-any-return]
+    return intrinsic(define)
 
 
 @_operation

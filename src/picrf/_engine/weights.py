@@ -33,7 +33,7 @@ class Layout:
     def size(self) -> int:
         return len(self.counts)
 
-    def matrix(self, weights: F32) -> F32s:
+    def matrix(self, weights: NDArray[Any]) -> F32s:
         return weights[: self.edge_place.start].reshape(-1, padded(self.slots.shape[1]))
 
     def edge_scores(self, weights: F32) -> F64:

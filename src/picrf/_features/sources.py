@@ -65,7 +65,7 @@ def _head(tokens: Tokens) -> Strings:
 
 def _tail(tokens: Tokens) -> Strings:
     """The word from the token on. In Korean it is often the particle."""
-    codes, starts, ends = _word(tokens)
+    codes, _, ends = _word(tokens)
     return Strings(codes, np.minimum(ends, tokens.starts), ends)
 
 

@@ -1,6 +1,6 @@
 """The bytes of a model file: a JSON header and flat arrays. Reading one runs no code.
 
-    magic (8) | format version (4) | header's length (4) | header | arrays | SHA-256 of all that (32)
+    magic (8) | format version (4) | header's length (4) | header | arrays | their SHA-256 (32)
 
 Numbers are little-endian. The header's `arrays` lists each array's name, type and shape.
 """

@@ -30,7 +30,7 @@ class Feature(NamedTuple):
 
 class Transitions(NamedTuple):
     states: list[State]
-    """Each has a `tag` (a letter and a type) and a `memory`. The last is the sequence's boundary."""
+    """Each has a `tag` (a letter and a type) and a `memory`. The last is the boundary."""
     names: list[str]
     scores: F64s
     """`scores[source, target]` is the edge's total score, and NaN where there is no edge."""

@@ -131,7 +131,7 @@ def report(documents: Sequence[Document], tokens: Tokens, gold: Gold) -> None:
     if bare:
         log.warning(
             f"{len(bare):,} of {len(documents):,} documents have no entities ({_some(bare)}). "
-            "If they are not annotated yet, leave them out, or they teach the model to find nothing."
+            "If they are not annotated yet, leave them out: they teach it to find nothing."
         )
     copies = defaultdict(list)
     for document in documents:
@@ -143,8 +143,8 @@ def report(documents: Sequence[Document], tokens: Tokens, gold: Gold) -> None:
     ]
     if disputed:
         log.warning(
-            f"The same text is annotated in two ways, {len(disputed):,} in all ({_some(disputed)}). "
-            "Every copy is trained on; keep the right one."
+            f"The same text is annotated in two ways, {len(disputed):,} in all "
+            f"({_some(disputed)}). Every copy is trained on; keep the right one."
         )
 
 

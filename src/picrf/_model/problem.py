@@ -1,6 +1,6 @@
 """A corpus made ready for the engine, whole or in folds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -59,18 +59,27 @@ class Problem:
         text_of = np.array(texts, np.int32)[tokens.note_of]
         return cls(scheme, graph, tokens, gold, design, found.keys, found.names, text_of)
 
-    def learn(self, options: Options, threads: int) -> Learned:
+    def learn(
+        self,
+        options: Options,
+        threads: int,
+        among: NDArray[np.bool_] | None = None,
+        delta: float = Settings.delta,
+    ) -> Learned:
+        """Train on all the tokens, or on those chosen."""
+        design = self.design if among is None else self.design.only(among)
         assert options.c2 is not None
-        settings = Settings(options.c1, options.c2, options.max_iterations)
-        keep = None
-        if options.min_documents > 1:
-            common = self._document_counts() >= options.min_documents
-            keep = lambda pairs: pairs.multiply(common[:, None])
-        layout = lay_out(self.graph, self.design, backoff=bool(options.backoff), keep_pairs=keep)
+        settings = Settings(options.c1, options.c2, options.max_iterations, delta=delta)
+
+        def common(pairs: Matrix) -> Matrix:
+            return pairs.multiply(self._document_counts()[:, None] >= options.min_documents)
+
+        keep = common if options.min_documents > 1 else None
+        layout = lay_out(self.graph, design, backoff=bool(options.backoff), keep_pairs=keep)
         with progress("Training") as update:
             return learn(
                 self.graph,
-                self.design,
+                design,
                 layout,
                 settings,
                 threads,

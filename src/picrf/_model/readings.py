@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ def best_readings(
     """Each reading's probability, its spans, and theirs. Sequences are independent, so the best
     readings of a note are combinations of the best of each sequence."""
     posterior, log_z = chain.posterior(scores, bounds)
-    totals, history = np.zeros(1), []
+    totals, history = np.zeros(1), list[tuple[Any, ...]]()
     for (first, stop), normaliser in zip(pairwise(bounds), log_z, strict=True):
         tags, own = best_paths(chain, scores[first:stop], n)
         combined = totals[:, None] + (own - normaliser)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -91,7 +92,7 @@ def fit(
 
 def _resolved(options: Options) -> Options:
     """The options with each open choice made."""
-    additions = {
+    additions: dict[str, Any] = {
         name: options.features == "clinical"
         for name in ("backoff", "evidence", "calibrate")
         if getattr(options, name) is None
