@@ -96,6 +96,10 @@ class Document:
 
     def __post_init__(self) -> None:
         check_note(self.text)
+        if self.tokens and len(self.tokens.ends) and self.tokens.ends[-1] > len(self.text):
+            raise PicrfError(
+                "A document's tokens end past its text. To change the text, pass tokens=None too."
+            )
         object.__setattr__(self, "entities", tuple(map(self._quoted, self.entities)))
 
     def _quoted(self, entity: Entity) -> Entity:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +35,8 @@ ALPHABET = Alphabet(
 _UNSTABLE = np.zeros(0x110000, np.bool_)
 
 
-def _attaches(character: str) -> bool:
+@lru_cache(2**14)
+def attaches(character: str) -> bool:
     """Whether it joins the character before: an accent, or an NFD Hangul vowel or final."""
     return (
         unicodedata.category(character)[0] == "M"
@@ -65,7 +67,7 @@ def _learn(codes: NDArray[np.uint32]) -> None:
         kind, shape = _classify(character)
         ALPHABET.lower[code] = ord(character.lower()[0])
         ALPHABET.shape[code] = ord(shape)
-        _UNSTABLE[code] = _attaches(character) or not unicodedata.is_normalized("NFKC", character)
+        _UNSTABLE[code] = attaches(character) or not unicodedata.is_normalized("NFKC", character)
         ALPHABET.kind[code] = kind  # Last, as other threads take it to mean that all is known.
 
 
@@ -134,7 +136,7 @@ def _unstable_clusters(text: str, codes: U32) -> list[list[int]]:
     _learn(codes[places])
     clusters: list[list[int]] = []
     for place in places[_UNSTABLE[codes[places]]].tolist():
-        if not (place and _attaches(text[place]) and ALPHABET.kind[codes[place - 1]] >= SYMBOL):
+        if not (place and attaches(text[place]) and ALPHABET.kind[codes[place - 1]] >= SYMBOL):
             clusters.append([place, place + 1])
         elif not clusters or clusters[-1][1] < place:
             clusters.append([place - 1, place + 1])

@@ -13,7 +13,7 @@ from picrf import _limits
 from picrf._documents import Document, GivenTokens, check_note
 from picrf._errors import PicrfError
 from picrf._jit import I32, U8, U32
-from picrf._text.alphabet import ALPHABET, INSEPARABLE, NormalText, normalise
+from picrf._text.alphabet import ALPHABET, INSEPARABLE, NormalText, attaches, normalise
 from picrf._text.tokenizer import NEW_LINE, find_gaps, find_sentences, find_tokens
 
 Note = str | Document
@@ -104,8 +104,20 @@ def tokenize(notes: Sequence[Note], context: str = "sentence", keep_tokens: bool
 
 
 def token_rows(given: GivenTokens) -> Sequence[int]:
-    """The rows of a column file that are tokens: all but its whitespace."""
+    """The rows of a column file that open tokens: not whitespace, nor the rest of a letter."""
     words = given.columns[0]
+    if given.characters:
+        return [
+            row
+            for row, word in enumerate(words)
+            if word.strip()
+            and not (
+                attaches(word[0])
+                and row
+                and given.ends[row - 1] == given.starts[row]
+                and words[row - 1].strip()
+            )
+        ]
     if all(map(str.strip, words)):
         return range(len(words))
     return [row for row, word in enumerate(words) if word.strip()]
@@ -116,10 +128,17 @@ def _row_spans(notes: Sequence[Note], note_offsets: NDArray[np.int64]) -> NDArra
     for given in map(given_tokens, notes):
         rows = token_rows(given) if given else ()
         counts.append(len(rows))
-        if given:
-            whole = isinstance(rows, range)
-            starts += given.starts if whole else [given.starts[row] for row in rows]
-            ends += given.ends if whole else [given.ends[row] for row in rows]
+        if given and isinstance(rows, range):
+            starts += given.starts
+            ends += given.ends
+        elif given:
+            words = given.columns[0]
+            for row, following in pairwise([*rows, len(words)]):
+                last = following - 1
+                while last > row and not words[last].strip():
+                    last -= 1
+                starts.append(given.starts[row])
+                ends.append(given.ends[last])
     return np.array([starts, ends], dtype=np.int64) + note_offsets[:-1].repeat(counts)
 
 
