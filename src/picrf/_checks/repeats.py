@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeVar
-from unicodedata import normalize
 
 from picrf._checks.notes import Note, Problem
+from picrf._formats.annotations import normalized
 
 Item = TypeVar("Item")
 _SHORTEST_TYPO = 5
@@ -67,7 +67,7 @@ def _groups(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list
 
 def _plain(text: str) -> str:
     """A text apart from its spacing, its line ends and its Unicode form."""
-    return " ".join(normalize("NFKC", text.lstrip("\ufeff")).split())
+    return " ".join(normalized("NFKC", text.lstrip("\ufeff")).split())
 
 
 def _annotation(note: Note) -> Hashable:
@@ -75,7 +75,7 @@ def _annotation(note: Note) -> Hashable:
     edges = sorted({0, *(edge for entity in note.entities for edge in (entity.start, entity.end))})
     places, printed = {0: 0}, 0
     for start, end in pairwise(edges):
-        printed += len(normalize("NFKD", _plain(note.document.text[start:end])).replace(" ", ""))
+        printed += len(normalized("NFKD", _plain(note.document.text[start:end])).replace(" ", ""))
         places[end] = printed
     return frozenset((places[e.start], places[e.end], e.label) for e in note.entities)
 

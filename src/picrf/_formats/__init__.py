@@ -19,6 +19,7 @@ One document at a time, for a job that resumes
 A new format is one module and one entry in `table.FORMATS`.
 """
 
+import gc
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
@@ -49,8 +50,8 @@ __all__ = [
 def read(*paths: StrPath, **options: Any) -> list[Document]:
     """Read annotated files or folders.
 
-    The options are `format` (recognised if left out), `encoding` ("utf-8"), `skip_mismatched`
-    and `crlf_as_one`.
+    The options are `format` (recognised if left out), `encoding` ("utf-8"), `skip_mismatched`,
+    `crlf_as_one` and `utf16_offsets`.
     """
     known = [declared.name for declared in fields(ReadOptions)]
     for name in options.keys() - set(known):
@@ -59,7 +60,14 @@ def read(*paths: StrPath, **options: Any) -> list[Document]:
 
 
 def read_corpus(paths: Iterable[StrPath], reading: ReadOptions) -> list[Document]:
-    return list(stream(paths, reading))
+    # Documents hold no cycles, and searching them for some as they pile up is a third of the time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return list(stream(paths, reading))
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def stream(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from sys import intern
-from typing import Any
+from typing import Any, Literal
 from unicodedata import normalize
 
 from picrf import _limits
@@ -22,6 +22,7 @@ UNTYPED = "ENTITY"
 """The type of entities in a corpus that gives none."""
 LINE_BREAKS = re.compile(r"[\r\n]+")
 ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_WORDS = re.compile(r".{1,1000}(?=\s|\Z)|.{1,1000}", re.DOTALL)
 
 
 @dataclass(slots=True)
@@ -47,16 +48,12 @@ class Offsets:
         return [found.start() - n for n, found in enumerate(re.finditer("\r\n", self.text))]
 
     @cached_property
-    def _astral(self) -> list[int]:
-        return [found.start() for found in ASTRAL.finditer(self.text)]
-
-    @cached_property
     def _pairs(self) -> list[int]:
-        return [start + n for n, start in enumerate(self._astral)]
+        return [found.start() + n for n, found in enumerate(ASTRAL.finditer(self.text))]
 
     @cached_property
     def other_forms(self) -> list[str]:
-        return [normalize(form, self.text) for form in ("NFC", "NFD")]
+        return [normalized("NFC", self.text), normalized("NFD", self.text)]
 
     def crlf_as_one(self, offset: int) -> int:
         return offset + bisect_left(self._crlfs, offset)
@@ -67,8 +64,14 @@ class Offsets:
     def from_utf16(self, offset: int) -> int:
         return offset - bisect_left(self._pairs, offset)
 
-    def to_utf16(self, offset: int) -> int:
-        return offset + bisect_left(self._astral, offset)
+    def readings(self, crlf_as_one: bool, utf16: bool) -> list[Reading]:
+        counted = Offsets(self.text.replace("\r\n", "\n")) if crlf_as_one and utf16 else self
+        return [counted.from_utf16] * utf16 + [self.crlf_as_one] * crlf_as_one
+
+
+def normalized(form: Literal["NFC", "NFD", "NFKC", "NFKD"], text: str) -> str:
+    """Python sorts a run of accents in quadratic time, so it is given some words at a time."""
+    return "".join([normalize(form, piece) for piece in _WORDS.findall(text)])
 
 
 def fitted(annotation: Annotation, text: str, *readings: Reading) -> Spans | None:
@@ -101,18 +104,21 @@ def check_depth(source: Source, text: str, annotations: Sequence[Annotation]) ->
     """Each entity keeps a copy of its text, so their total length has to be bounded."""
     if sum([len(annotation.spans) for annotation in annotations]) <= _limits.NESTING:
         return
-    covered = sum(
-        max(0, min(max(end for _, end in a.spans), len(text)) - max(0, min(a.spans)[0]))
-        * len(a.spans)
-        for a in annotations
-        if a.spans
-    )
+    covered = sum(_length(annotation, len(text)) for annotation in annotations)
     if covered > _limits.NESTING * max(len(text), 10_000):
         raise source.error(
             f"annotations are nested more than {_limits.NESTING} deep, which is the limit. "
             "Remove the repeated ones.",
             annotations[0].where,
         )
+
+
+def _length(annotation: Annotation, size: int) -> int:
+    """What it takes to check and to keep an annotation of a note of `size` characters."""
+    spans = [(max(start, 0), min(end, size)) for start, end in annotation.spans] or [(0, 0)]
+    whole = max(end for _, end in spans) - min(spans)[0]
+    pieces = sum(max(0, end - start) for start, end in spans)
+    return max(whole, pieces, len(annotation.quote or "")) + len(annotation.attributes)
 
 
 def assemble(
@@ -130,7 +136,7 @@ def assemble(
     annotations = list(annotations)
     check_depth(source, text, annotations)
     offsets = Offsets(text)
-    readings = [offsets.crlf_as_one] if source.reading.crlf_as_one else []
+    readings = offsets.readings(source.reading.crlf_as_one, source.reading.utf16_offsets)
     entities = []
     for annotation in annotations:
         plain = not readings and _is_plain(annotation, text)
@@ -193,15 +199,16 @@ def _explain(annotation: Annotation, offsets: Offsets, source: Source) -> str:
         fault = f"the note has other text at {subject} than the annotation quotes."
     bom = "Save the note without its byte-order mark"
     crs = "Read it with --crlf-as-one"
+    given = "--crlf-as-one" if source.reading.crlf_as_one else "--utf16-offsets"
     guesses: list[tuple[list[Reading], str]] = [
-        ([], "They fit if each CR counts. Leave out --crlf-as-one"),
+        ([], f"They fit as they stand. Leave out {given}"),
         ([offsets.after_bom], f"They fit without the byte-order mark. {bom}"),
         ([offsets.crlf_as_one], f"They fit without the CRs of its CRLF line ends. {crs}"),
         (
             [offsets.after_bom, offsets.crlf_as_one],
             f"They fit without the byte-order mark and the CRs. {bom}. {crs}",
         ),
-        ([offsets.from_utf16], "They fit as UTF-16 units. Count an emoji as one character"),
+        ([offsets.from_utf16], "They fit as UTF-16 units. Read it with --utf16-offsets"),
     ]
     for readings, cure in guesses if annotation.quote else ():
         if fitted(annotation, text, *readings):

@@ -1,6 +1,7 @@
 """brat standoff: each note in a .txt file, and its annotations in an .ann file beside it."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -16,7 +17,7 @@ _ATTRIBUTE = re.compile(r"[AM]\S*\t(\S+) (\S+)(?:\s(.*))?")
 _OTHER = re.compile(r"[ERN#*]\S*\t")
 _BREAK = re.compile(r"\s{1,100}")
 _UNSAFE = re.compile(
-    r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]|^(?:\.|~(?=\$)|(?=__MACOSX))'
+    r'[\x00-\x1f<>:"/\\|?*]|^(?:\.|~(?=\$)|(?=__MACOSX))'
     r"|^(?=(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$))|^$",
     re.IGNORECASE,
 )
@@ -75,8 +76,7 @@ class Folder:
         self._repeats: Counter[str] = Counter()
 
     def add(self, document: Document) -> None:
-        safe = _UNSAFE.sub("_", str(document.id)).encode()[:_NAME_BYTES].decode(errors="ignore")
-        name = safe
+        name = safe = _file_name(str(document.id))
         while (self._path / f"{name}.txt").exists():
             self._repeats[safe] += 1
             name = f"{safe}~{self._repeats[safe] + 1}"
@@ -101,6 +101,13 @@ class Folder:
                 yield f"A{attribute}\t{one_word(name)} T{number}{ending}\n"
                 names += [name, value]
             self._losses["names"] += any(name != one_word(name) for name in names)
+
+
+def _file_name(id: str) -> str:
+    """A name that Linux and Windows take, that this locale can spell, and that is not hidden."""
+    encoding = sys.getfilesystemencoding()
+    spelled = id.encode(encoding, "replace")[:_NAME_BYTES].decode(encoding, "ignore")
+    return _UNSAFE.sub("_", spelled)
 
 
 def one_word(name: str) -> str:

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any, BinaryIO
 
+from picrf import _limits
 from picrf._documents import Document, Entity, tidy_entities, without_overlaps
 from picrf._errors import PicrfError, needs_extra
 from picrf._formats import jsonl
@@ -33,7 +34,7 @@ def read(source: Source) -> Iterator[Document]:
         docs = DocBin(store_user_data=True).from_bytes(_within_limit(source))
         _keep_entities_only(docs)
         for number, doc in enumerate(docs.get_docs(Vocab()), 1):
-            yield _document(doc, source, number)
+            yield _document(doc, source.counting_characters(), number)
 
 
 @contextmanager
@@ -66,7 +67,11 @@ def _keep_entities_only(docs: DocBin) -> None:
 
 
 def _document(doc: Doc, source: Source, number: int) -> Document:
-    where, text = f"document {number}", doc.text
+    where = f"document {number}"
+    if sum(map(len, doc)) > _limits.NOTE_CHARACTERS:  # A few bytes can repeat a long token.
+        limit = f"{_limits.NOTE_CHARACTERS:,}"
+        raise source.error(f"has over {limit} characters, the limit. Split the note.", where)
+    text = doc.text
     saved = [value for _, value in parse(doc.user_data.get("picrf", "{}"), source, number)]
     record = as_record(saved[0], source, where, f"{source.name}-{number}")
     details: dict[tuple[int, int, str], list[Record]] = defaultdict(list)

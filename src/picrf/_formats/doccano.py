@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
 from picrf._documents import Document
-from picrf._formats.annotations import Annotation, assemble
+from picrf._formats.annotations import ASTRAL, Annotation, assemble
 from picrf._formats.records import Record, dumps, reader
 
 _LISTS = ("label", "labels", "entities")
@@ -18,7 +18,11 @@ def documents(record: Record) -> Iterator[Document]:
     key = "data" if "text" not in record.fields and "data" in record.fields else "text"
     text, meta = record.get(key, str), record.others(key, *_OWN)
     annotations = [_annotation(record, e) for key in _LISTS for e in record.get(key, list, ())]
-    yield assemble(record.source, record.id(), text, annotations, meta, record.where)
+    document = assemble(record.source, record.id(), text, annotations, meta, record.where)
+    if not record.source.reading.utf16_offsets and _after_emoji(document):
+        what = "notes with entities after an emoji, which need --utf16-offsets if made in doccano"
+        record.source.findings.add(what, record.source.place(record.where))
+    yield document
 
 
 read = reader(documents)
@@ -35,7 +39,15 @@ def _annotation(record: Record, given: Any) -> Annotation:
 
 
 def write(documents: Iterable[Document], file: BinaryIO, losses: Counter[str]) -> None:
-    file.writelines(map(encode, documents))
+    for document in documents:
+        losses["emoji"] += _after_emoji(document)
+        file.write(encode(document))
+
+
+def _after_emoji(document: Document) -> bool:
+    """doccano's editor counts UTF-16 units, scripts count characters, and no quote shows which."""
+    found = ASTRAL.search(document.text)
+    return found is not None and any(found.start() < entity.end for entity in document.entities)
 
 
 def encode(document: Document) -> bytes:

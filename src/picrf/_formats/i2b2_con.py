@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 
 from picrf._documents import Document
@@ -41,6 +40,4 @@ def read(source: Source) -> Iterator[Document]:
         annotations.append(
             Annotation(spans, found[6], found[1], number, None, attributes, str.lower)
         )
-    # These offsets were worked out from the note itself, so they count its CRs.
-    counted = replace(source, reading=replace(source.reading, crlf_as_one=False))
-    yield assemble(counted, source.name, text, annotations)
+    yield assemble(source.counting_characters(), source.name, text, annotations)

@@ -94,7 +94,7 @@ def _unescaped(quote: str) -> str:
 
 def _in_code_points(task: Record, text: str, annotations: list[Annotation]) -> list[Annotation]:
     """Some versions count an emoji as two, as a browser does. The quotes show which one it was."""
-    if not ASTRAL.search(text):
+    if task.source.reading.utf16_offsets or not ASTRAL.search(text):
         return annotations
     check_depth(task.source, text, annotations)
     if task.source.reading.crlf_as_one:

@@ -1,83 +1,93 @@
-"""XML, with no entity expanded and nothing fetched."""
+"""XML, with no entity expanded and nothing fetched.
+
+Expat is used without namespaces or a file's own declarations. With either, a few bytes can stand
+for many, and a small file can take hours.
+"""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
-from xml.etree.ElementTree import Element, ParseError, TreeBuilder
-from xml.parsers.expat import ErrorString
-
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import DefusedXMLParser
+from typing import NoReturn
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
 
 from picrf import _limits
-from picrf._formats.source import LINE, LINE_CHARACTERS, Source
+from picrf._formats.source import LINE, LINE_CHARACTERS, TOO_DEEP, Source
 
 
 def elements(source: Source, chunks: Iterable[str]) -> Iterator[Element]:
-    """Each element as it closes, so the root comes last.
-
-    The parser is given text, and so ignores the encoding that a file declares.
-    """
-    builder = _Builder(source)
-    try:
-        for text in _batches(chunks, builder):
-            builder.parser.feed(text)
-            yield from builder.closed
-            builder.closed.clear()
-        builder.parser.close()
-        yield from builder.closed
-    except DefusedXmlException:
-        raise source.error(
-            "declares XML entities, which are never expanded. Write their text in their place."
-        ) from None
-    except ParseError as error:
-        line, column = error.position
-        raise source.error(
-            f"is not XML ({ErrorString(error.code)} at column {column + 1}). Correct the line, "
-            "or export the file again.",
-            line,
-        ) from None
+    """Each element as it closes, so the root comes last."""
+    parser = _Parser(source)
+    for text, last in _batches(chunks, parser):
+        yield from parser.feed(text, last)
 
 
-class _Builder(TreeBuilder):
+class _Parser:
     def __init__(self, source: Source) -> None:
-        super().__init__()
         self.source = source
-        self.parser = DefusedXMLParser(target=self)
-        self.closed: list[Element] = []
         self.unparsed = 0
         """How many characters have come since an element last began."""
-        self._expat = self.parser.parser
-        self._expat.specified_attributes = True  # A default would be copied into every element.
+        self._tree = TreeBuilder()
+        self._closed: list[Element] = []
         self._depth = 0
+        self._expat = expat.ParserCreate("utf-8")  # Whatever encoding the file declares.
+        self._expat.buffer_text = True
+        self._expat.StartElementHandler = self._start
+        self._expat.EndElementHandler = self._end
+        self._expat.CharacterDataHandler = self._tree.data
+        self._expat.StartDoctypeDeclHandler = self._doctype
+        self._expat.SkippedEntityHandler = self._entity
 
-    def start(self, tag: str, attributes: dict[str, Any], /) -> Element:
-        line = self._expat.CurrentLineNumber
+    def feed(self, text: str, last: bool) -> list[Element]:
+        """The elements that close in one more piece of the file."""
+        self._closed = []
+        try:
+            self._expat.Parse(text.encode(errors="surrogatepass"), last)
+        except expat.ExpatError as error:
+            raise self.source.error(
+                f"is not XML ({expat.ErrorString(error.code)} at column {error.offset + 1}). "
+                "Correct the line, or export the file again.",
+                error.lineno,
+            ) from None
+        return self._closed
+
+    def refuse(self, message: str) -> NoReturn:
+        raise self.source.error(message, self._expat.CurrentLineNumber)
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
         self._depth += 1
         self.unparsed = 0
         if self._depth > _limits.NESTING:
-            message = f"is nested more than {_limits.NESTING} deep, which is the limit. Flatten it."
-            raise self.source.error(message, line)
-        return super().start(tag, {**attributes, LINE: line})
+            self.refuse(TOO_DEEP)
+        attributes[LINE] = self._expat.CurrentLineNumber  # type: ignore[assignment]
+        self._tree.start(tag, attributes)
 
-    def end(self, tag: str, /) -> Element:
+    def _end(self, tag: str) -> None:
         self._depth -= 1
-        self.closed.append(super().end(tag))
-        return self.closed[-1]
+        self._closed.append(self._tree.end(tag))
+
+    def _doctype(self, name: str, system: object, public: object, declarations: bool) -> None:
+        if declarations:
+            self.refuse(
+                "has declarations in its DOCTYPE, and XML entities are never expanded. Remove "
+                "the DOCTYPE, and write each entity's text in its place."
+            )
+
+    def _entity(self, name: str, is_parameter: bool) -> None:
+        self.refuse("uses an XML entity, which is never expanded. Write its text in its place.")
 
 
-def _batches(chunks: Iterable[str], builder: _Builder) -> Iterator[str]:
+def _batches(chunks: Iterable[str], parser: _Parser) -> Iterator[tuple[str, bool]]:
     """Expat parses an unfinished tag anew with each piece, so pieces grow while one lasts."""
     waiting: list[str] = []
     size = 0
     for chunk in chunks:
         waiting.append(chunk)
         size += len(chunk)
-        if size >= builder.unparsed:
-            builder.unparsed += size
-            yield "".join(waiting)
+        if size >= parser.unparsed:
+            parser.unparsed += size
+            yield "".join(waiting), False
             waiting, size = [], 0
-            if builder.unparsed > LINE_CHARACTERS:
-                raise builder.source.error(
+            if parser.unparsed > LINE_CHARACTERS:
+                parser.refuse(
                     f"has an element of over {LINE_CHARACTERS:,} characters, the limit. Split it."
                 )
-    yield "".join(waiting)
+    yield "".join(waiting), True

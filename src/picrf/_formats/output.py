@@ -25,6 +25,7 @@ LOSSES = {
     "names": "whitespace in a type or an attribute: it becomes _ in {} entities",
     "file names": "some ids as file names: {} documents are renamed",
     "surrogates": "half of a UTF-16 pair: it is replaced in {} documents",
+    "emoji": "offsets after an emoji: its editor shows them shifted in {} documents",
     "columns": "a column file's rows and further columns, left out of {} documents",
 }
 

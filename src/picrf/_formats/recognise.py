@@ -14,6 +14,7 @@ from picrf._formats.table import FORMATS, ReadOptions, module_of
 
 _STANDOFF = {".ann": "brat", ".con": "i2b2-con"}
 _ANY_JSON = "json"
+_ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
 _SUFFIXES = {suffix for format in FORMATS.values() for suffix in format.suffixes}
 _PUBTATOR = re.compile(r"^[^|\t\n]+\|t\|", re.MULTILINE)
 _ROW = re.compile(r"[\t ](?:O|[BIESLU](?:-\S+)?)$")
@@ -65,6 +66,8 @@ def format_of(path: Path, reading: ReadOptions) -> str | None:
 
 
 def _alone(path: Path, reading: ReadOptions) -> list[tuple[Path, str]]:
+    if _suffix(path) in _ARCHIVES:
+        raise PicrfError(f"{path}: is an archive. Unpack it, and name the folder.")
     if _suffix(path) == ".txt":
         for suffix, format in _STANDOFF.items():
             for partner in (path.with_suffix(suffix), path.with_suffix(suffix.upper())):

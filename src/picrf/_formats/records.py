@@ -10,12 +10,11 @@ from typing import Any
 from picrf import _limits
 from picrf._documents import Document
 from picrf._errors import PicrfError
-from picrf._formats.source import LINE, Source
+from picrf._formats.source import LINE, TOO_DEEP, Source
 
 _DECODER = json.JSONDecoder(parse_constant=lambda name: None)
 _SPACE = re.compile(r"[\s\ufeff]*")
 _KINDS = {str: "a string", list: "a list", dict: "an object", int: "a whole number"}
-_TOO_DEEP = f"is nested more than {_limits.NESTING} deep, which is the limit. Flatten it."
 _REQUIRED: Any = object()
 
 
@@ -38,7 +37,7 @@ class Record:
 
     def get(self, key: str, kind: type, default: Any = _REQUIRED) -> Any:
         value = self.fields.get(key)
-        if type(value) is kind:
+        if type(value) is kind and (kind is not int or abs(value) < 10**12):  # type: ignore[arg-type]
             return value
         if value is None:
             if default is _REQUIRED:
@@ -133,12 +132,12 @@ def parse(text: str, source: Source, line: int) -> Iterator[tuple[int, Any]]:
                 line + text.count("\n", start, error.pos),
             ) from None
         except RecursionError:
-            raise source.error(_TOO_DEEP, line) from None
+            raise source.error(TOO_DEEP, line) from None
         except ValueError:
             raise source.error("has a number of too many digits. Quote it.", line) from None
         brackets = text.count("{", start, end) + text.count("[", start, end)
         if brackets > _limits.NESTING and _too_deep(value):
-            raise source.error(_TOO_DEEP, line)
+            raise source.error(TOO_DEEP, line)
         yield line, value
 
 

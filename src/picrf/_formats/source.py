@@ -5,8 +5,8 @@ import gzip
 import io
 import zlib
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from math import inf
 from pathlib import Path
@@ -24,6 +24,7 @@ FILE_CHARACTERS = 1_000_000_000
 """For a file that is parsed as a whole."""
 PACKING_RATIO, PACKING_ALLOWANCE = 200, 64 * 1024**2
 """A packed file may unpack to this many times its size, and in any case to this many bytes."""
+TOO_DEEP = f"is nested more than {_limits.NESTING} deep, which is the limit. Flatten it."
 
 _CHUNK = 1 << 16
 
@@ -73,6 +74,10 @@ class Source:
     def error(self, message: object, where: int | str | None = None) -> PicrfError:
         return PicrfError(f"{self.place(where)}: {message}")
 
+    def counting_characters(self) -> "Source":
+        """For offsets that a reader works out from the note itself, which no option changes."""
+        return replace(self, reading=replace(self.reading, crlf_as_one=False, utf16_offsets=False))
+
     def unpacked_limit(self) -> int:
         return max(PACKING_ALLOWANCE, PACKING_RATIO * self.path.stat().st_size)
 
@@ -115,7 +120,7 @@ class Source:
                 line,
             ) from None
 
-    def chunks(self) -> Iterator[str]:
+    def chunks(self) -> Generator[str, None, None]:
         """The text of a container: without its byte-order mark, and with LF for any line end."""
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
         for number, chunk in enumerate(self._decoded()):

@@ -72,6 +72,7 @@ class ReadOptions:
     encoding: str = option("utf-8", "The input's encoding, such as cp949.", metavar="NAME")
     skip_mismatched: bool = option(False, "Skip and count annotations that do not fit their text.")
     crlf_as_one: bool = option(False, "The offsets count each CRLF as one character.")
+    utf16_offsets: bool = option(False, "The offsets count each emoji as two, as doccano's do.")
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
@@ -82,6 +83,6 @@ class ReadOptions:
             raise PicrfError(
                 f"--encoding {self.encoding!r} is not known. Try utf-8, cp949 or utf-16."
             ) from None
-        for name in ("skip_mismatched", "crlf_as_one"):
+        for name in ("skip_mismatched", "crlf_as_one", "utf16_offsets"):
             if not isinstance(getattr(self, name), bool):
                 raise PicrfError(f"{flag(name)} must be True or False.")
