@@ -27,7 +27,9 @@ def test_a_terminal_gets_a_colour_for_each_type(cli):
 
 def test_the_written_notes_read_back_and_the_next_commands_run(cli, tmp_path):
     shown = cli("demo", "--write-notes", "my notes", cwd=tmp_path).stdout
-    assert picrf.read(tmp_path / "my notes" / "train") == training_notes()
+    train, test = (picrf.read(tmp_path / "my notes" / part) for part in ("train", "test"))
+    assert len(test) == 12
+    assert sorted(train + test, key=lambda note: note.id) == training_notes()
     for command in shown.partition("Try next:\n")[2].splitlines():
         result = cli(*shlex.split(command)[1:], cwd=tmp_path)
     assert len(result.stdout.splitlines()) == len(unseen_notes())

@@ -14,7 +14,7 @@ def demo(
         Path | None,
         typer.Option(
             metavar="FOLDER",
-            help="Also write the notes: annotated ones to FOLDER/train, unseen ones to FOLDER/new.",
+            help="Also write the notes: brat in FOLDER/train and FOLDER/test, text in FOLDER/new.",
         ),
     ] = None,
 ) -> None:
@@ -26,15 +26,18 @@ def demo(
         _write(write_notes, training, unseen)
     model = picrf.train(training)
     tagged = [picrf.Document(note.id, note.text, model.tag(note)) for note in unseen]
-    show(training, tagged, write_notes)
+    show(tagged, write_notes)
 
 
 def _write(folder: Path, training: list[picrf.Document], unseen: list[picrf.Document]) -> None:
-    for part in (folder / "train", folder / "new"):
+    for part in (folder / "train", folder / "test", folder / "new"):
         if part.exists():
             raise PicrfError(f"{part}: already exists, and is left as it is. Name another folder.")
     with writing_errors(folder):
         (folder / "new").mkdir(parents=True)
         for note in unseen:
             (folder / "new" / f"{note.id}.txt").write_bytes(note.text.encode())
-    picrf.write(training, folder / "train", format="brat")
+    held_out = training[4::5]
+    rest = [note for note in training if note not in held_out]
+    picrf.write(rest, folder / "train", format="brat")
+    picrf.write(held_out, folder / "test", format="brat")

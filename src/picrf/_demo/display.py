@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
 
 from picrf._demo import TYPES
@@ -12,15 +11,14 @@ from picrf._documents import Document
 _COLOURS = dict(zip(TYPES, ("red", "blue", "magenta", "green", "yellow"), strict=True))
 
 
-def show(training: list[Document], tagged: list[Document], folder: Path | None) -> None:
+def show(tagged: list[Document], folder: Path | None) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
-    entities = sum(len(note.entities) for note in training)
-    console.print(
-        f"Trained on {len(training)} discharge notes with {entities} entities. "
-        f"Here are {len(tagged)} notes that the model has not seen:\n"
-    )
+    console.print(f"Entities in {len(tagged)} notes that the model has not seen:\n")
     for note in tagged:
-        console.print(Padding(_marked(note), (0, 0, 1, 2), expand=False))
+        for line in _marked(note).wrap(console, max(console.width - 2, 2)):
+            line.rstrip()
+            console.print(Text("  ") + line)
+        console.print()
     console.print("The notes are synthetic and model-labelled. They prove nothing about accuracy.")
     console.print("\nTry next:", style="bold")
     for command in _next_commands(folder):
@@ -40,12 +38,13 @@ def _marked(note: Document) -> Text:
 
 
 def _next_commands(folder: Path | None) -> list[str]:
-    train, new = (
+    train, test, new = (
         f'"{path}"' if " " in path else path
-        for path in (str(Path(folder or "demo", part)) for part in ("train", "new"))
+        for path in (str(Path(folder or "demo", part)) for part in ("train", "test", "new"))
     )
     return [
         *([] if folder else ["picrf demo --write-notes demo"]),
         f"picrf train {train} -o demo.picrf --attributes POLARITY",
+        f"picrf evaluate demo.picrf {test}",
         f"picrf tag demo.picrf {new}",
     ]

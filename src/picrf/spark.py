@@ -1,0 +1,86 @@
+"""Tagging the notes of a Spark DataFrame."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from picrf._errors import PicrfError, needs_extra
+from picrf._files import StrPath
+from picrf._formats.jsonl import entity_fields
+from picrf._model import Model, load
+
+with needs_extra("spark", "picrf.spark"):
+    import pandas as pd
+    from pyspark.sql import DataFrame
+    from pyspark.sql.pandas.functions import pandas_udf
+    from pyspark.sql.types import NullType, StringType
+
+__all__ = ["tag"]
+
+_ENTITIES = (
+    "array<struct<start: int, end: int, label: string, text: string, confidence: double, "
+    "attributes: map<string, string>>>"
+)
+
+
+def tag(
+    notes: DataFrame,
+    model: Model | StrPath,
+    *,
+    text_column: str = "text",
+    entities_column: str = "entities",
+    threshold: float | None = None,
+) -> DataFrame:
+    """`notes` with one more column: each note's entities, or null where its text is null.
+
+    `model` is a model, or its file on the driver. Offsets count code points from 0, so an entity
+    is `substring(text, start + 1, end - start)`.
+    """
+    _check_columns(notes, text_column, entities_column)
+    if not isinstance(model, Model):
+        model = load(model)
+    model.tag("note", threshold=threshold)  # What the model refuses should fail here, and once.
+    shared = notes.sparkSession.sparkContext.broadcast(model)
+
+    def tag_batches(batches: Iterator[pd.Series]) -> Iterator[pd.Series]:
+        for batch in batches:
+            yield pd.Series(_entities(shared.value, list(batch), threshold), dtype=object)
+
+    # As bytes, because Spark's strings need not be UTF-8 and Arrow's complaint would quote one.
+    text = notes["`" + text_column.replace("`", "``") + "`"].cast("binary")
+    return notes.withColumn(entities_column, pandas_udf(tag_batches, _ENTITIES)(text))
+
+
+def _check_columns(notes: DataFrame, text_column: str, entities_column: str) -> None:
+    if not isinstance(notes, DataFrame):
+        raise PicrfError("The notes must be a Spark DataFrame. For others, use Model.tag_many.")
+    if text_column not in notes.columns:
+        raise PicrfError(
+            f"There is no column {text_column!r}. Name the notes' column with text_column=."
+        )
+    kind = notes.schema[text_column].dataType
+    if not isinstance(kind, StringType | NullType):
+        raise PicrfError(
+            f"The column {text_column!r} holds {kind.typeName()}. Cast or decode it to string."
+        )
+    if entities_column.lower() in map(str.lower, notes.columns):
+        raise PicrfError(
+            f"There is already a column {entities_column!r}. Name a new one with entities_column=."
+        )
+
+
+def _entities(
+    model: Model, notes: list[bytes | None], threshold: float | None
+) -> list[list[dict[str, Any]] | None]:
+    try:
+        texts = [(note or b"").decode() for note in notes]
+    except UnicodeDecodeError:
+        raise PicrfError(
+            "A note is not UTF-8. Read the data in its real encoding, "
+            "or find such rows with Spark's is_valid_utf8."
+        ) from None
+    # Spark already runs one task on each core.
+    found = model.tag_many(texts, threads=1, threshold=threshold)
+    return [
+        None if note is None else list(map(entity_fields, entities))
+        for note, entities in zip(notes, found, strict=True)
+    ]
