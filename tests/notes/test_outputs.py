@@ -166,6 +166,19 @@ def test_a_threshold_drops_the_less_confident(tag):
     assert confidences("--threshold", repr(middle)) == [c for c in every if c >= middle]
 
 
+def test_readings_are_the_models_and_change_nothing_else(tag):
+    picrf.write([*NOTES, Document("empty", "")], "in.jsonl")
+    records = tag("in.jsonl", "--readings", "3").records
+    for record in records:
+        found = [
+            (each["probability"], [tuple(entity.values())[:4] for entity in each["entities"]])
+            for each in record.pop("readings")
+        ]
+        assert len(found) == (3 if record["text"] else 1)
+        assert found == [(p, spans(own)) for p, own in demo_model().readings(record["text"], 3)]
+    assert records == tag("in.jsonl").records
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -180,6 +193,8 @@ def test_a_threshold_drops_the_less_confident(tag):
         (["-o", "out.xlsx.gz"], "gzip"),
         (["-o", "out.html", "--no-text"], "always holds the notes"),
         (["-o", "out", "--threshold", "80"], "--threshold"),
+        (["-o", "out", "--readings", "0"], "1 to 1,000 readings"),
+        (["-o", "out.csv", "--readings", "2"], "--to jsonl"),
         (["-o", "out", "--threads", "0"], "--threads"),
     ],
 )

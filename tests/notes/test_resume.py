@@ -71,7 +71,9 @@ def test_only_what_is_whole_and_still_true_is_kept(tag, interrupt, name, change,
     assert Path("out").read_bytes() == tag("in.jsonl").out
 
 
-@pytest.mark.parametrize("flags", [["--threshold", "0.9"], ["--no-text"], ["--to", "doccano"]])
+@pytest.mark.parametrize(
+    "flags", [["--threshold", "0.9"], ["--no-text"], ["--to", "doccano"], ["--readings", "2"]]
+)
 def test_other_settings_start_afresh(tag, interrupt, flags):
     interrupt("-o", "out")
     assert "Resumed" not in tag("in.jsonl", "-o", "out", *flags).err

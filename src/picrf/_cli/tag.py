@@ -35,6 +35,10 @@ def tag(
     threshold: Annotated[
         float | None, typer.Option(help="Drop entities whose confidence is under this.")
     ] = None,
+    readings: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Add each note's N most probable taggings to JSON Lines."),
+    ] = None,
     set_aside: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="List bad records here and go on, instead of stopping."),
@@ -44,7 +48,7 @@ def tag(
 ) -> None:
     """Find the entities in notes. If a run with -o is cut short, the same command resumes it."""
     target = None if output == Path("-") else output
-    format = Output.choose(target, to, with_text=not no_text)
+    format = Output.choose(target, to, with_text=not no_text, readings=readings)
     written = [path for path in (target, set_aside) if path]
     notes = Notes(inputs, reading, written, model)
 

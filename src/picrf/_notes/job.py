@@ -57,6 +57,8 @@ class Job:
         self._notes, self._output = notes, output
         self._threshold, self._threads = threshold, thread_count(threads)
         self._model.tag_many([], threshold=threshold)  # Checks it, even if there is no note.
+        if output.readings is not None:
+            self._model.readings(Document("", ""), output.readings)  # The same.
         self._journal: Journal | None = None
         self._aside: BinaryIO | None = None
         self._counts = Counts()
@@ -109,6 +111,7 @@ class Job:
                 first=counts.tagged + counts.empty == 0,
                 entities=counts.entities,
                 learned=self._model.options.attributes,
+                readings=(self._model.readings(d, self._output.readings or 1) for d in documents),
             )
             chunk = Chunk(data, sum(len(document.entities) for document in documents))
             if journal:

@@ -4,15 +4,19 @@ import gzip
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from picrf._documents import Document
 from picrf._errors import PicrfError
 from picrf._formats import WRITERS, jsonl, write_stream
+from picrf._formats.records import dumps
 from picrf._formats.source import BOM
 from picrf._formats.table import module_of
 from picrf._notes import entity_tables, omop
 from picrf._progress import log
+
+if TYPE_CHECKING:
+    from picrf._model.model import Reading
 
 OUTPUT_FORMATS = (*WRITERS, "html", "csv", "xlsx", "parquet", "omop")
 
@@ -35,9 +39,12 @@ class Output:
     format: str
     with_text: bool = True
     packed: bool = False
+    readings: int | None = None
 
     @classmethod
-    def choose(cls, path: Path | None, format: str | None, with_text: bool) -> "Output":
+    def choose(
+        cls, path: Path | None, format: str | None, with_text: bool, readings: int | None
+    ) -> "Output":
         """The format that was named or, if none was, the one that the path's suffix shows."""
         path = path or Path("-")
         packed = path.suffix.lower() == ".gz"
@@ -57,14 +64,22 @@ class Output:
         if not with_text and format not in _WITHOUT_NOTES:
             kinds = ", ".join(_WITHOUT_NOTES)
             raise PicrfError(f"{format} always holds the notes. With --no-text, choose: {kinds}.")
-        return cls(format, with_text, packed)
+        if readings is not None and format != "jsonl":
+            raise PicrfError(f"{format} cannot hold --readings. Give --to jsonl.")
+        return cls(format, with_text, packed, readings)
 
     @property
     def appended(self) -> bool:
         return self.format in _APPENDED
 
     def encode(
-        self, documents: Sequence[Document], *, first: bool, entities: int, learned: Collection[str]
+        self,
+        documents: Sequence[Document],
+        *,
+        first: bool,
+        entities: int,
+        learned: Collection[str],
+        readings: "Iterable[list[Reading]]" = (),
     ) -> bytes:
         """`entities` came before these, and `learned` names the model's attributes."""
         match self.format:
@@ -85,7 +100,8 @@ class Output:
             case "doccano":
                 data = b"".join(map(module_of("doccano").encode, documents))
             case _:
-                data = b"".join(jsonl.encode(d, note=self.with_text) for d in documents)
+                lines = (jsonl.encode(document, note=self.with_text) for document in documents)
+                data = b"".join(map(_with_readings, lines, readings) if self.readings else lines)
         return gzip.compress(data, 4, mtime=0) if self.packed else data
 
     def assemble(self, chunks: Iterable[bytes], file: BinaryIO) -> None:
@@ -103,6 +119,14 @@ class Output:
             write_html(decoded(chunks), file)
         else:
             write_stream(decoded(chunks), file, self.format)
+
+
+def _with_readings(line: bytes, readings: "list[Reading]") -> bytes:
+    listed = [
+        {"probability": probability, "entities": list(map(jsonl.entity_fields, entities))}
+        for probability, entities in readings
+    ]
+    return line.removesuffix(b"}\n") + b', "readings": ' + dumps(listed) + b"}\n"
 
 
 def decoded(chunks: Iterable[bytes]) -> Iterator[Document]:
