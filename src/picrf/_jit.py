@@ -34,6 +34,7 @@ _KERNEL_MODULES = (
     "_features.phrases",
     "_features.abbreviations",
     "_features.scoring",
+    "_features.context",
     "_engine.lattice",
     "_engine.logspace",
     "_engine.spans",

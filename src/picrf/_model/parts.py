@@ -131,7 +131,7 @@ def from_bytes(data: bytes) -> Parts:
         from picrf._model.attributes import AttributeModel
 
         attribute_model = AttributeModel.from_stored(
-            header["attributes"], _inside("attributes", arrays), types
+            header["attributes"], _inside("attributes", arrays), options.attributes
         )
     dimensions = encoder.dimensions if encoder else 0
     return Parts(

@@ -45,7 +45,7 @@ def fit(
     if options.encoder:
         from picrf._features.encoder import Encoder
 
-        encoder, vectors = Encoder.for_training(options.encoder, tokens)
+        encoder, vectors = Encoder.for_training(options.encoder, tokens, threads)
 
     problem = Problem.of(scheme, graph, extractor, tokens, gold, vectors, options)
     learned = problem.learn(options, threads)
