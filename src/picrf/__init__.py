@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from picrf._evaluation.comparison import compare
     from picrf._evaluation.scoring import evaluate, score
     from picrf._formats import read, write
-    from picrf._integrations.estimator import CRF
+    from picrf._integrations.estimator.crf import CRF
     from picrf._model import Model, load, train
 
 __all__ = [
@@ -32,7 +32,7 @@ __all__ = [
 
 # Imported on first use, so that `picrf --help` does not wait for NumPy and Numba.
 _HOMES = {
-    "CRF": "_integrations.estimator",
+    "CRF": "_integrations.estimator.crf",
     "Model": "_model",
     "compare": "_evaluation.comparison",
     "evaluate": "_evaluation.scoring",

@@ -41,6 +41,7 @@ _KERNEL_MODULES = (
     "_engine.sums",
     "_engine.metric",
     "_engine.lbfgs",
+    "_integrations.estimator.scoring",
 )
 _kernels: list[Callable[[], Any]] = []
 _njit: Any = functools.partial(cast(Any, numba.njit), error_model="numpy", no_cfunc_wrapper=True)

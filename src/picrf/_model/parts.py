@@ -99,6 +99,8 @@ def to_bytes(parts: Parts) -> bytes:
 def from_bytes(data: bytes) -> Parts:
     """Raises PicrfError, or for a header of the wrong form whatever Python makes of that."""
     header, arrays = unpack(data)
+    if "estimator" in header:
+        raise PicrfError("was written by picrf.CRF. Open it with picrf.CRF(model_filename=...).")
     record = {name: dict(header[name]) for name in ("versions", "corpus", "training")}
     if any(record["versions"][name] > known for name, known in _RULES.items()):
         raise PicrfError("the model is from a newer picrf. Upgrade picrf to use it.")

@@ -1,0 +1,1 @@
+"""`picrf.CRF`: the engine behind sklearn-crfsuite's interface. Only `crf` needs scikit-learn."""
