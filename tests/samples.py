@@ -34,7 +34,11 @@ _PASSAGE = {
     "offset": 0,
     "text": TEXT,
     "annotations": [
-        {"infons": {"type": label}, "text": TEXT[a:b], "locations": [{"offset": a, "length": b - a}]}
+        {
+            "infons": {"type": label},
+            "text": TEXT[a:b],
+            "locations": [{"offset": a, "length": b - a}],
+        }
         for a, b, label in ENTITIES
     ],
 }

@@ -65,7 +65,8 @@ BAD_FILES = {
     "stray.pubtator": f"1|t|{NOTE}\n{NOTE}\n",
     "unclosed.xml": f"<collection><document><passage><text>{NOTE} <{WORD}></text>",
     "entity.xml": f"<collection><document><passage><text>&{WORD};</text></passage>",
-    "i2b2.xml": f'<r><TEXT>{NOTE}</TEXT><TAGS><E start="1" end="3" text="{WORD}" type="T"/></TAGS></r>',
+    "i2b2.xml": f"<r><TEXT>{NOTE}</TEXT>"
+    f'<TAGS><E start="1" end="3" text="{WORD}" type="T"/></TAGS></r>',
     "misquoted": {"a.txt": NOTE, "a.ann": f"T1\tsymptom 1 4\t{WORD}\n"},
     "garbled": {"a.txt": NOTE, "a.ann": f"T1 {NOTE}\n{NOTE}\n"},
     "con": {"a.txt": NOTE, "a.con": f'c="{WORD}" 9:0 9:0||t="problem"\n'},
@@ -256,7 +257,9 @@ def test_the_service_logs_no_note(folder, temp):
             ]
             for path, body, status in requests:
                 connection = HTTPConnection("127.0.0.1", int(port), timeout=120)
-                connection.request("POST", path, body.encode(), {"Content-Type": "application/json"})
+                connection.request(
+                    "POST", path, body.encode(), {"Content-Type": "application/json"}
+                )
                 response = connection.getresponse()
                 assert str(response.status).startswith(str(status))
                 assert marked(response.read()) == (status == 200)
