@@ -48,6 +48,14 @@ class Inputs:
         documents = picrf.read(*(self._path(corpus, part) for part in parts))
         return documents[::_QUICK_SHARE] if self.quick else documents
 
+    def split(self, corpus: str, dev: bool) -> tuple[list[picrf.Document], list[picrf.Document]]:
+        """What to train on, and what to score. With `dev` the test part is not read: a corpus
+        with no dev part gives up every fourth training document instead."""
+        training = self.documents(corpus, "train")
+        if not dev or self._path(corpus, "dev").exists():
+            return training, self.documents(corpus, "dev" if dev else "test")
+        return [document for n, document in enumerate(training) if n % 4], training[::4]
+
     def column_file(self, corpus: str, part: str) -> Path:
         path = self._path(corpus, part)
         if not self.quick:

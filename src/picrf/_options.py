@@ -50,7 +50,7 @@ class Options:
     )
     tune: bool = option(False, "Choose c1 and c2 by cross-validation on the training data.")
     backoff: bool | None = option(
-        None, "Let related tags and transitions share weights. On with clinical features."
+        None, "Let rare induced transitions fall back on first order. On with clinical features."
     )
     evidence: bool | None = option(
         None, "Weigh each mention against the rest of its note. On with clinical features."

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.design import Design, Matrix, one_hot, ones, ranges
+from picrf._engine.design import Design, Matrix, one_hot, ones
 from picrf._engine.graph import Graph
 from picrf._engine.sums import trace
 from picrf._engine.vectors import padded
@@ -23,7 +23,7 @@ class Layout:
     edges: Matrix
     """`edges[edge, weight]` is 1 where the edge's score adds that weight."""
     slots: Matrix
-    """Numbers the weights of each (attribute, column). A pair may have several, or none."""
+    """Numbers the weight of each (attribute, column). A pair may have none."""
     gold_states: I32
     gold_edges: I32
     counts: F32
@@ -50,7 +50,6 @@ class Layout:
         slots = self.slots
         scores = sparse.csr_array((weights[slots.data], slots.indices, slots.indptr), slots.shape)
         scores = scores.copy()
-        scores.sum_duplicates()
         scores.eliminate_zeros()
         return scores
 
@@ -86,26 +85,15 @@ def lay_out(
     if keep_pairs:
         kept = keep_pairs(_together(design, gold, np.abs)).astype(bool)
         pairs = (pairs + kept * np.float32(1e-20)).multiply(kept).tocsr()
-    groups = _column_groups(graph, backoff)
-    grouped = pairs @ groups.T.tocsr()
-    grouped.sort_indices()
+    pairs.sort_indices()
 
     dense = np.zeros((0, padded(graph.columns)), np.float32)
     if design.vectors is not None:
         dense = np.zeros((design.vectors.shape[1], dense.shape[1]), np.float32)
         dense[:, : graph.columns] = (gold.T @ np.square(design.vectors)).T
-    counts = np.concatenate([dense.ravel(), edges.T @ gold_edges, grouped.data], dtype=np.float32)
-
-    members = np.diff(groups.indptr)[grouped.indices]
-    numbers = np.arange(len(counts) - grouped.nnz, len(counts), dtype=np.int32)
-    slots = sparse.csr_array(
-        (
-            numbers.repeat(members),
-            groups.indices[ranges(groups.indptr[grouped.indices], members)],
-            np.append(0, members.cumsum()).astype(np.int32)[grouped.indptr],
-        ),
-        pairs.shape,
-    )
+    counts = np.concatenate([dense.ravel(), edges.T @ gold_edges, pairs.data], dtype=np.float32)
+    numbers = np.arange(len(counts) - pairs.nnz, len(counts), dtype=np.int32)
+    slots = sparse.csr_array((numbers, pairs.indices, pairs.indptr), pairs.shape)
     return Layout(len(dense), edges, slots, states, gold_edges, counts)
 
 
@@ -127,34 +115,3 @@ def _tag_pairs(graph: Graph) -> Matrix:
     codes = graph.tag[graph.source] * (len(graph.tags) + 1) + graph.tag[graph.target]
     _, pair, sizes = np.unique(codes, return_inverse=True, return_counts=True)
     return one_hot(pair, len(sizes))[:, sizes > 1]
-
-
-def _column_groups(graph: Graph, backoff: bool) -> Matrix:
-    """The columns that share a weight: each alone, and with back-off each type's tags too."""
-    import os
-
-    groups = [[column] for column in range(graph.columns)]
-    if backoff:
-        tag_of = {int(c): graph.tags[t] for c, t in zip(graph.column[:-1], graph.tag, strict=False)}
-        how = os.environ.get("SHARE", "t")
-        if "t" in how:
-            for kind in dict.fromkeys(tag.type for tag in graph.tags if tag.type):
-                groups.append([column for column, tag in tag_of.items() if tag.type == kind])
-        if "l" in how:
-            for letter in "BIES":
-                groups.append([column for column, tag in tag_of.items() if tag.letter == letter])
-        if "b" in how:
-            for letter in ("BS", "ES"):
-                groups.append([column for column, tag in tag_of.items() if tag.letter in letter])
-        if "p" in how:
-            for kind in dict.fromkeys(tag.type for tag in graph.tags if tag.type):
-                for letter in ("BS", "ES"):
-                    groups.append(
-                        [
-                            column
-                            for column, tag in tag_of.items()
-                            if tag.letter in letter and tag.type == kind
-                        ]
-                    )
-    bounds = np.cumsum([0, *map(len, groups)])
-    return ones(np.concatenate(groups), bounds, graph.columns)

@@ -58,8 +58,7 @@ class _Catalogue:
         return numbers
 
 
-def collect(extractor: Extractor, tokens: Tokens, least_joint: int = 1) -> Collection:
-    """An attribute of several terms is kept only if `least_joint` tokens have it."""
+def collect(extractor: Extractor, tokens: Tokens) -> Collection:
     catalogue = _Catalogue()
     places = np.arange(len(tokens), dtype=np.int32)
     before = places - tokens.sequence_bounds[tokens.sequence_of]
@@ -90,13 +89,10 @@ def collect(extractor: Extractor, tokens: Tokens, least_joint: int = 1) -> Colle
     for template, terms in extractor.joint.items():
         keys = extractor.joint_keys(template, all_seen, tokens.sequence_bounds)
         present = np.flatnonzero(keys)
-        numbers, new = Numbering().add(keys[present])
-        kept = np.bincount(numbers) >= least_joint
-        firsts = present[new[kept]]
-        renumbered = np.full(len(kept), -1, np.int32)
-        renumbered[kept] = catalogue.attributes.add(keys[firsts])[0]
+        numbers, new = catalogue.attributes.add(keys[present])
+        firsts = present[new]
         direct.append(np.full(len(tokens), -1, np.int32))
-        direct[-1][present] = renumbered[numbers]
+        direct[-1][present] = numbers
         values = [shifted(all_seen[row], offset, extractor.edge)[firsts] for row, offset in terms]
         catalogue.describe(keys[firsts], template, *(catalogue.values.add(v)[0] for v in values))
 

@@ -35,26 +35,17 @@ def _token(tokens: Tokens) -> Strings:
     return Strings(tokens.codes, tokens.starts, tokens.ends)
 
 
-def _runs(tokens: Tokens, joined: NDArray[np.bool_]) -> Strings:
-    """The run of joined tokens around each token, where that is more than the token itself."""
+def _word(tokens: Tokens) -> Strings:
+    """The letters, digits and syllables around the token, where they are more than the token
+    itself: `spotting으로`, `HbA1c`."""
+    alphanumeric = ALPHABET.kind.take(tokens.codes.take(tokens.starts)) >= SYLLABLE
+    joined = (tokens.gaps == JOINED) & alphanumeric
+    joined[1:] &= alphanumeric[:-1]
     opens = (~joined).nonzero()[0]
     sizes = np.append(opens[1:], len(tokens)) - opens
     starts, ends = tokens.starts[opens], tokens.ends[opens + sizes - 1]
     ends = np.where((sizes > 1) & (ends - starts <= _LONGEST_WORD), ends, starts)
     return Strings(tokens.codes, starts.repeat(sizes), ends.repeat(sizes))
-
-
-def _word(tokens: Tokens) -> Strings:
-    """The letters, digits and syllables around the token: `spotting으로`, `HbA1c`."""
-    alphanumeric = ALPHABET.kind.take(tokens.codes.take(tokens.starts)) >= SYLLABLE
-    joined = (tokens.gaps == JOINED) & alphanumeric
-    joined[1:] &= alphanumeric[:-1]
-    return _runs(tokens, joined)
-
-
-def _chunk(tokens: Tokens) -> Strings:
-    """All between two spaces: `5-FU`."""
-    return _runs(tokens, tokens.gaps == JOINED)
 
 
 def _head(tokens: Tokens) -> Strings:
@@ -101,10 +92,6 @@ def _heading(tokens: Tokens) -> Strings:
     return Strings(tokens.codes, starts.repeat(sizes), stops.repeat(sizes))
 
 
-def _opener(tokens: Tokens) -> Strings:
-    return _token(tokens).pick(tokens.sequence_bounds[tokens.sequence_of])
-
-
 def column(tokens: Tokens, number: int) -> Strings:
     """A column of the user's own file, with `null` left out."""
     values: list[str] = []
@@ -122,10 +109,8 @@ def column(tokens: Tokens, number: int) -> Strings:
 SOURCES: dict[str, Callable[[Tokens], Strings]] = {
     "token": _token,
     "word": _word,
-    "chunk": _chunk,
     "head": _head,
     "tail": _tail,
     "gaps": _gaps,
     "heading": _heading,
-    "opener": _opener,
 }

@@ -16,7 +16,7 @@ VERSION = 1
 MOST_TERMS = 3
 
 _TERM = re.compile(
-    r"(token|word|chunk|head|tail|gaps|heading|opener|(?:column|dictionary)\d{1,4})"
+    r"(token|word|head|tail|gaps|heading|(?:column|dictionary)\d{1,4})"
     r"\.(bias|exact|lower|shape|pattern|(?:prefix|suffix|gram)[1-9])\[([+-]?\d)\]"
 )
 
@@ -39,6 +39,10 @@ def _window(views: str, offsets: Iterable[int], source: str = "token") -> list[s
     return [f"{source}.{view}[{offset}]" for offset in offsets for view in views.split()]
 
 
+def _joint(view: str, *offsets: int) -> str:
+    return "&".join(_window(view, offsets))
+
+
 _SET1 = ["token.bias[0]", *_window("lower", range(-2, 3))]
 _SET2 = [
     *_SET1,
@@ -50,29 +54,22 @@ _CLINICAL = [
     *_window("shape", range(-2, 3)),
     *_window("prefix3 suffix2 suffix3 suffix4", range(-1, 2)),
     *_window("exact pattern gram2 gram3 gram4 gram5", [0]),
-    "token.lower[-1]&token.lower[0]",
-    "token.lower[0]&token.lower[1]",
+    *_window("lower prefix2 suffix1 suffix2", [0], "word"),
+    *(f"{source}.lower[0]" for source in ("head", "tail", "heading")),
+    *(_joint("lower", *pair) for pair in [(-2, -1), (-1, 0), (0, 1), (1, 2), (-1, 1)]),
+    _joint("lower", -1, 0, 1),
+    _joint("shape", -1, 0, 1),
     "gaps.exact[0]",
+    "gaps.exact[0]&token.lower[0]",
 ]
-
-# A file with a word in each row does not say where the spaces were.
-_NEED_SPACING = ("gaps", "chunk")
 
 
 def feature_set(name: str, *, spacing: bool, columns: int, dictionaries: int) -> list[str]:
-    import os
-
+    """A file with a word in each row does not say where the spaces were: it has no `spacing`."""
     if name == "columns":
         templates = [f"column{n + 1}.exact[0]" for n in range(columns)]
     else:
         templates = {"set1": _SET1, "set2": _SET2, "clinical": _CLINICAL}[name]
-    templates = [
-        t for t in templates if t not in os.environ.get("DROP", "").split()
-    ] + os.environ.get("ADD", "").split()
     for n in range(dictionaries):
         templates = templates + _window("exact", range(-1, 2), f"dictionary{n + 1}")
-    return [
-        template
-        for template in templates
-        if spacing or not any(term.source in _NEED_SPACING for term in parse(template))
-    ]
+    return [template for template in templates if spacing or "gaps." not in template]

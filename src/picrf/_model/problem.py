@@ -45,9 +45,7 @@ class Problem:
         vectors: F32s | None,
         options: Options,
     ) -> "Problem":
-        import os
-
-        found = collect(extractor, tokens, int(os.environ.get("LEAST", 1)))
+        found = collect(extractor, tokens)
         tags = scheme.encode(gold.spans, len(tokens))
         design = Design(
             tokens.sequence_bounds, tags, found.direct, found.uses, found.bundles, vectors
