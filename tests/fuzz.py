@@ -25,7 +25,8 @@ NOTES = {
 }
 PIECES = [
     *(bytes([byte]) for byte in b"\0\t\n\r \"'&,-:;<>[\\]{|}\xff"),
-    *"\ufeff 😀 \u0301 ² null true [] {} -1 1e999 NaN 0.5 99999999999999999999 \\ud800".encode().split(),
+    *"\ufeff 😀 \u0301 ² null true [] {} \\ud800".encode().split(),
+    *(b"-1", b"1e999", b"NaN", b"0.5", b"9" * 20),
     *(b"<![CDATA[", b"<!--", b"&#0;", b"-DOCSTART-", b"## ", b"9" * 5000),
 ]
 SLOW_SECONDS = 3

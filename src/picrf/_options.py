@@ -1,6 +1,5 @@
 """Training options, declared once for the Python API, the command line and the model file."""
 
-import math
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
@@ -13,6 +12,7 @@ MODEL_TYPES = ("precursor", "first-order", "second-order", "precursor-unshared")
 FEATURE_SETS = ("clinical", "set1", "set2", "columns")
 SCHEMES = ("io", "iob2", "bioes")
 CONTEXTS = ("sentence", "line", "document")
+_MOST = 10**12  # Far larger penalties overflow float32.
 
 
 def option(default: Any, help: str, **details: Any) -> Any:
@@ -86,9 +86,9 @@ def _checked(name: str, value: Any, kind: str, **details: Any) -> Any:
     elif "least" in details:
         whole = "int" in kind
         is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-        if is_number and details["least"] <= value < math.inf:
+        if is_number and details["least"] <= value <= _MOST:
             return int(value) if whole else float(value)
-        wanted = f"a {'whole ' if whole else ''}number of {details['least']} or more"
+        wanted = f"a {'whole ' if whole else ''}number from {details['least']} to {_MOST:,}"
     elif "tuple" in kind:
         if isinstance(value, str | os.PathLike):
             value = [value] if details.get("repeat") else map(str.strip, str(value).split(","))

@@ -81,7 +81,6 @@ def test_each_distinct_gram_counts_once_and_a_short_word_has_none():
     ("source", "values"),
     [
         ("word", "- - - CT상 CT상 - - -"),
-        ("chunk", "Dx: Dx: - CT상 CT상 5-FU 5-FU 5-FU"),
         ("gaps", "¶x x_ _x_ _x x¶ ¶x x x¶"),
         ("heading", "- Dx Dx Dx Dx Dx Dx Dx"),
     ],

@@ -24,7 +24,7 @@ def demo(
     training, unseen = training_notes(), unseen_notes()
     if write_notes:
         _write(write_notes, training, unseen)
-    model = picrf.train(training)
+    model = picrf.train(training, attributes="POLARITY")
     tagged = [picrf.Document(note.id, note.text, model.tag(note)) for note in unseen]
     show(tagged, write_notes)
 

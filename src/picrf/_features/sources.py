@@ -97,10 +97,10 @@ def column(tokens: Tokens, number: int) -> Strings:
     values: list[str] = []
     for note in tokens.notes:
         given = given_tokens(note)
-        if given is None or len(given.columns) < number:
+        if given is None or len(given.columns) <= number:
             raise PicrfError(
                 "The `columns` features are read from a column file, so raw text will not do. "
-                f"Give a column file with the columns of the training file ({number} or more)."
+                "Give a column file with the columns of the training file."
             )
         values += [given.columns[number - 1][row] for row in token_rows(given)]
     return Strings.of(["" if value == "null" else value for value in values])

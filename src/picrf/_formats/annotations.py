@@ -66,7 +66,7 @@ class Offsets:
 
     def readings(self, crlf_as_one: bool, utf16: bool) -> list[Reading]:
         counted = Offsets(self.text.replace("\r\n", "\n")) if crlf_as_one and utf16 else self
-        return [counted.from_utf16] * utf16 + [self.crlf_as_one] * crlf_as_one
+        return [*[counted.from_utf16] * utf16, *[self.crlf_as_one] * crlf_as_one]
 
 
 def normalized(form: Literal["NFC", "NFD", "NFKC", "NFKD"], text: str) -> str:

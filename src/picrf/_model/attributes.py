@@ -25,7 +25,7 @@ from picrf._errors import PicrfError
 from picrf._features.context import VERSION, add_scores, contexts
 from picrf._features.hashing import Numbering
 from picrf._jit import F32, U64, F32s, I32s
-from picrf._model.container import Arrays, require, take
+from picrf._model.container import NEWER, Arrays, require, take
 from picrf._model.gold import covering_tokens
 from picrf._options import Options
 from picrf._progress import log
@@ -100,7 +100,7 @@ class AttributeModel:
     @classmethod
     def from_stored(cls, header: dict[str, Any], arrays: Arrays, names: Sequence[str]) -> Self:
         if header["version"] > VERSION:
-            raise PicrfError("the model is from a newer picrf. Upgrade picrf to use it.")
+            raise PicrfError(NEWER)
         values = header["values"]
         require(list(values) == list(names))
         for own in values.values():

@@ -26,6 +26,7 @@ _CHECKSUM_BYTES = 32
 _TYPES = ("|u1", "<i4", "<u4", "<u8", "<f4", "<f8")
 
 DAMAGED = "the model is damaged. Copy it again from its source, or train it again."
+NEWER = "the model is from a newer picrf. Upgrade picrf to use it."
 
 
 def pack(header: dict[str, Any], arrays: Arrays) -> bytes:

@@ -208,6 +208,9 @@ def _batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
         for note in notes:
             text = note.text if isinstance(note, Document) else note
             check_note(text)
+            if batch and len(text) > _limits.TOKEN_CHARACTERS:  # It may yet be refused.
+                yield batch
+                batch, size = [], 0
             batch.append(note)
             size += len(text)
             if size >= _BATCH_CHARACTERS or len(batch) == _BATCH_NOTES:

@@ -20,7 +20,7 @@ from picrf._features.names import Names
 from picrf._features.phrases import LONGEST_PHRASE
 from picrf._features.scoring import AttributeScores, Scorer
 from picrf._jit import F32, F32s
-from picrf._model.container import Arrays, pack, require, take, take_bounds, unpack
+from picrf._model.container import NEWER, Arrays, pack, require, take, take_bounds, unpack
 from picrf._model.rescoring import Rescorer
 from picrf._options import Options
 from picrf._text import tokenizer
@@ -103,8 +103,14 @@ def from_bytes(data: bytes) -> Parts:
         raise PicrfError("was written by picrf.CRF. Open it with picrf.CRF(model_filename=...).")
     record = {name: dict(header[name]) for name in ("versions", "corpus", "training")}
     if any(record["versions"][name] > known for name, known in _RULES.items()):
-        raise PicrfError("the model is from a newer picrf. Upgrade picrf to use it.")
-    options, types = Options(**header["options"]), tuple(header["types"])
+        raise PicrfError(NEWER)
+    require(0 < len(header["templates"]) <= 10_000)
+    try:  # The checksum held, so an unknown option or template is a later release's.
+        options, types = Options.of(**header["options"]), tuple(header["types"])
+        for template in header["templates"]:
+            feature_sets.parse(template)
+    except PicrfError:
+        raise PicrfError(NEWER) from None
     require(0 < len(set(types)) == len(types) <= _limits.TYPES)
     require(all(isinstance(name, str) and name.strip() for name in types))
     scheme = Scheme(options.scheme, types)
@@ -118,7 +124,6 @@ def from_bytes(data: bytes) -> Parts:
         dictionaries.append(
             Dictionary(take(arrays, f"dictionary{n}.keys", np.uint64, lengths.sum()), lengths)
         )
-    require(0 < len(header["templates"]) <= 10_000)
     extractor = Extractor(header["templates"], dictionaries)
     attributes = stored_attributes(_inside("features", arrays), graph.columns)
 

@@ -99,6 +99,7 @@ def _resolved(options: Options) -> Options:
     }
     return replace(
         options,
+        types=options.types and tuple(sorted(options.types)),
         c2=0.3 if options.c2 is None else options.c2,
         keep_tokens=options.keep_tokens or options.features == "columns",
         **additions,

@@ -54,7 +54,7 @@ class Tagger:
             return []
         scores, lengths = self._scores(bytearray(entries), counts), np.array([len(counts)], "i4")
         states = viterbi(self._graph.wiring, self._edge_scores, scores, _FROM_THE_START, lengths)
-        return self._label_of_state[states].tolist()  # type: ignore[no-any-return]
+        return self._label_of_state[states].tolist()
 
     def best_of_each(self, sequences: Any, name: str = "X") -> Iterator[list[str]]:
         for scores, bounds in self._batches(sequences, name):
