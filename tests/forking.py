@@ -11,6 +11,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,9 +54,13 @@ def _warm_up():
     import picrf
     from picrf._cli import COMMANDS
     from picrf._demo import training_notes
+    from picrf._jit import _compile_all
 
     for command in COMMANDS:
         import_module(f"picrf._cli.{command}")
+    _compile_all()
+    if find_spec("urllib3"):  # spaCy imports it, and it binds a loopback socket to detect IPv6.
+        import_module("urllib3")
     picrf.train(training_notes()[:10], threads=1, max_iterations=3).tag("note")
 
 

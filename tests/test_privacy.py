@@ -60,7 +60,7 @@ BAD_FILES = {
     "doccano.jsonl": line(label=[[0, 999, "symptom"]]),
     "prodigy.jsonl": line(answer="accept", spans=[{"start": 0, "end": NOTE, "label": "test"}]),
     "ragged.conll": f"{WORD}\tNN\tO\n{WORD}\tO\n",
-    "word-for-a-tag.conll": f"scan\tO\nscan\t{WORD}\n",
+    "word-for-a-tag.conll": f"scan\tB-test\nscan\t{WORD}\n",
     "misquoted.pubtator": f"1|t|{NOTE}\n1|a|{NOTE}\n1\t0\t6\t{HANGUL}\tsymptom\t-\n",
     "stray.pubtator": f"1|t|{NOTE}\n{NOTE}\n",
     "unclosed.xml": f"<collection><document><passage><text>{NOTE} <{WORD}></text>",
@@ -96,7 +96,7 @@ QUOTING_RUNS = [
     "tag ner.picrf -",
     "tag ner.picrf - --to html",
     "tag ner.picrf - --to csv",
-    "inspect ner.picrf",
+    "inspect ner.picrf --top 50",
     "inspect ner.picrf --text -",
     "convert notes.jsonl -o - --to conll",
 ]
@@ -237,7 +237,7 @@ def test_the_watch_sees_a_file_outside_and_a_socket(folder, tmp_path):
     with forking() as forked, socket.create_server(("127.0.0.1", 0)) as taken:
         written = forked("convert", "notes.jsonl", "-o", tmp_path / "out.jsonl")
         served = forked("serve", "ner.picrf", "--port", taken.getsockname()[1])
-    assert [Path(path).parent for path in written.made] == [tmp_path.resolve()]
+    assert {Path(path).parent for path in written.made} == {tmp_path.resolve()}
     assert marked_files(tmp_path) == [tmp_path / "out.jsonl"]
     assert "socket.bind" in served.network
 
@@ -271,7 +271,7 @@ def test_the_service_logs_no_note(folder, temp):
 
 
 def test_a_model_holds_its_notes_words_unless_they_are_in_too_few_documents(tmp_path):
-    common = [Document(n, "fever today", [Entity(0, 5, "symptom")]) for n in range(8)]
+    common = [Document(n, f"fever on day {n}", [Entity(0, 5, "symptom")]) for n in range(8)]
     rare = Document("rare", f"{NOTE}\n{NOTE}", [Entity(0, 6, "symptom")])
 
     def saved(least):

@@ -103,4 +103,8 @@ def test_keys_never_change():
     templates = ["token.lower[0]", "token.lower[-1]&token.shape[0]"]
     found = collect(Extractor(templates), tokenize(["Fever"]))
     keys = {found.names.name(n, templates): hex(key) for n, key in enumerate(found.keys)}
-    assert keys == {}
+    assert keys == {
+        "token.lower[-1]=<edge> & token.shape[0]=Aa": "0xfddadd903ac4d000",
+        "token.lower[0]=<edge>": "0xf5235329bb271571",
+        "token.lower[0]=fever": "0x894a67b4cdc84b5f",
+    }

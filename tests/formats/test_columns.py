@@ -29,9 +29,10 @@ def test_schemes(save, caplog, scheme, separator):
     assert not caplog.text
 
 
-@pytest.mark.parametrize("tags", ["I-s I-s O I-t I-t I-t I-m", "s s O t t t m"])
+@pytest.mark.parametrize("tags", ["I-sx I-sx O I-tx I-tx I-tx I-rx", "sx sx O tx tx tx rx"])
 def test_io_merges_neighbours(save, caplog, tags):
-    assert quotes(picrf.read(save("a.tsv", rows(tags)))) == [("fever cough", "s"), *FOUND[2:]]
+    found = quotes(picrf.read(save("a.tsv", rows(tags))))
+    assert found == [("fever cough", "sx"), ("chest x ray", "tx"), ("aspirin", "rx")]
     assert not caplog.text
 
 

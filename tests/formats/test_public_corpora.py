@@ -83,7 +83,9 @@ def test_maccrobat(data):
     assert (len(train), len(test), non_empty_lines(train + test)) == (160, 40, 4541)
     counts = types(train + test)
     assert (counts.total(), len(counts), counts["Sign_symptom"]) == (25_189, 41, 3382)
-    assert sum(bool(e.fragments) for d in train + test for e in d.entities) == 44
+    # Five of those in several pieces are only cut at line breaks, and so are continuous.
+    cut = [e for d in train + test for e in d.entities if e.fragments or "\n" in e.text]
+    assert (len(cut), sum(bool(entity.fragments) for entity in cut)) == (44, 39)
     five = "Sign_symptom Disease_disorder Diagnostic_procedure Medication Therapeutic_procedure"
     chosen = [e for d in test for e in d.entities if e.label in five.split()]
     assert sum(entity.attributes.get("POLARITY") == "NEG" for entity in chosen) == 210
@@ -102,7 +104,7 @@ def test_meddocan(data):
     [
         ("bioc/everything.xml", 2, 5),
         ("bioc/everything.json", 2, 5),
-        ("doccano/konne", 40, 0),
+        ("doccano/konne", 40, 262),
         ("doccano/data_export/pipeline/examples/relation_extraction", 1, 4),
         ("doccano/data_export/pipeline/examples/sequence_labeling", 3, 4),
         ("doccano/data_import/tests/data/relation_extraction", 1, 4),

@@ -4,6 +4,7 @@ Expat is used without namespaces or a file's own declarations. With either, a fe
 for many, and a small file can take hours.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -12,12 +13,14 @@ from xml.parsers import expat
 from picrf import _limits
 from picrf._formats.source import LINE, LINE_CHARACTERS, TOO_DEEP, Source
 
+_LATE_DECLARATION = re.compile(r"\A(\s+)(<\?xml[^>]*>)")  # XML allows no blank row above it.
+
 
 def elements(source: Source, chunks: Iterable[str]) -> Iterator[Element]:
     """Each element as it closes, so the root comes last."""
     parser = _Parser(source)
-    for text, last in _batches(chunks, parser):
-        yield from parser.feed(text, last)
+    for n, (text, last) in enumerate(_batches(chunks, parser)):
+        yield from parser.feed(text if n else _LATE_DECLARATION.sub(r"\2\1", text), last)
 
 
 class _Parser:

@@ -17,7 +17,7 @@ _ANY_JSON = "json"
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
 _SUFFIXES = {suffix for format in FORMATS.values() for suffix in format.suffixes}
 _PUBTATOR = re.compile(r"^[^|\t\n]+\|t\|", re.MULTILINE)
-_ROW = re.compile(r"[\t ](?:O|[BIESLU](?:-\S+)?)$")
+_ROW = re.compile(r"[\t ](?:O|[BIESLU](?:-\S+)?|\S+-[BIES])$")
 
 
 def sources(
