@@ -16,7 +16,7 @@ VERSION = 1
 MOST_TERMS = 3
 
 _TERM = re.compile(
-    r"(token|word|head|tail|gaps|heading|(?:column|dictionary)\d{1,4})"
+    r"(token|word|head|tail|gaps|heading|(?:column|dictionary)[1-9]\d{0,3})"
     r"\.(bias|exact|lower|shape|pattern|(?:prefix|suffix|gram)[1-9])\[([+-]?\d)\]"
 )
 

@@ -21,10 +21,11 @@ _SUFFIXED = re.compile(r"(?P<type>\S.*)[-_](?P<role>[BIES])")
 def meanings(tags: Collection[str]) -> dict[str, Meaning]:
     """Of the distinct values of a file's last column, those that are tags."""
     outside = {tag: (OUTSIDE, "") for tag in ("O", "o") if tag in tags}
+    form = max(_PREFIXED, _SUFFIXED, key=lambda form: sum(bool(form.fullmatch(t)) for t in tags))
     inside = {
         tag: (_ROLES[found["role"].upper()], found["type"] or UNTYPED)
         for tag in tags
-        if (found := _PREFIXED.fullmatch(tag) or _SUFFIXED.fullmatch(tag))
+        if (found := form.fullmatch(tag))
     }
     if outside and not inside:
         inside = {tag: (INSIDE, tag) for tag in tags if tag.strip()}  # IO, with bare types.

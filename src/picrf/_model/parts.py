@@ -107,8 +107,7 @@ def from_bytes(data: bytes) -> Parts:
     require(0 < len(header["templates"]) <= 10_000)
     try:  # The checksum held, so an unknown option or template is a later release's.
         options, types = Options.of(**header["options"]), tuple(header["types"])
-        for template in header["templates"]:
-            feature_sets.parse(template)
+        terms = [term for text in header["templates"] for term in feature_sets.parse(text)]
     except PicrfError:
         raise PicrfError(NEWER) from None
     require(0 < len(set(types)) == len(types) <= _limits.TYPES)
@@ -124,6 +123,8 @@ def from_bytes(data: bytes) -> Parts:
         dictionaries.append(
             Dictionary(take(arrays, f"dictionary{n}.keys", np.uint64, lengths.sum()), lengths)
         )
+    wanted = {term.source for term in terms if term.source.startswith("dictionary")}
+    require(wanted <= {f"dictionary{n + 1}" for n in range(len(dictionaries))})
     extractor = Extractor(header["templates"], dictionaries)
     attributes = stored_attributes(_inside("features", arrays), graph.columns)
 
