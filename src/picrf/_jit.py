@@ -33,6 +33,8 @@ _KERNEL_MODULES = (
     "_features.views",
     "_features.phrases",
     "_features.abbreviations",
+    "_features.lexicon",
+    "_features.evidence",
     "_features.scoring",
     "_features.context",
     "_engine.lattice",
@@ -41,6 +43,7 @@ _KERNEL_MODULES = (
     "_engine.sums",
     "_engine.metric",
     "_engine.lbfgs",
+    "_model.rescoring",
     "_integrations.estimator.scoring",
 )
 _kernels: list[Callable[[], Any]] = []

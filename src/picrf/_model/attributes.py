@@ -1,7 +1,7 @@
 """Entities' attributes, such as negation, learned from the words around each entity.
 
 An attribute's commonest value, which is often none at all, is its default. Each other value has
-a logistic regression against the rest: a CRF whose sequences have length one.
+a logistic regression against the rest.
 """
 
 from collections import Counter, defaultdict
@@ -15,12 +15,9 @@ from scipy import sparse, special
 
 from picrf import _limits
 from picrf._documents import Document, Entity, tidy_entities
-from picrf._engine.design import Design, Matrix, one_hot
-from picrf._engine.graph import build_graph
+from picrf._engine.design import Matrix, one_hot
 from picrf._engine.lbfgs import Settings
-from picrf._engine.tags import OUTSIDE, Tag
-from picrf._engine.training import learn
-from picrf._engine.weights import lay_out
+from picrf._engine.regression import regress
 from picrf._errors import PicrfError
 from picrf._features.context import VERSION, add_scores, contexts
 from picrf._features.hashing import Numbering
@@ -188,14 +185,5 @@ def _regress(features: Matrix, chosen: NDArray[np.bool_], threads: int) -> tuple
     hits = np.bincount(features[chosen].indices, minlength=width) + _PSEUDO_COUNT * prior
     share = hits / (np.bincount(features.indices, minlength=width) + _PSEUDO_COUNT)
     scale = (_LEAST_SCALE + abs(special.logit(share) - special.logit(prior))).astype(np.float32)
-
-    graph = build_graph("first-order", [OUTSIDE, Tag("S", "value")], lambda a, b: None in (a, b))
-    bounds = np.arange(len(chosen) + 1, dtype=np.int32)
-    design = Design(bounds, chosen.astype(np.int32), features @ sparse.diags_array(scale))
-    both = sparse.csr_array(np.ones((width, 2), np.float32))
-    layout = lay_out(graph, design, keep_pairs=lambda pairs: both)
-    learned = learn(graph, design, layout, _SETTINGS, threads)
-    against, towards = learned.attribute_scores.toarray().T
-    # Each edge joins the boundary, which is the last state, to one of the two tags.
-    biases = np.bincount(np.minimum(graph.source, graph.target), learned.edge_scores)
-    return (towards - against) * scale, float(biases[1] - biases[0])
+    weights, bias = regress(features @ sparse.diags_array(scale), chosen, _SETTINGS, threads)
+    return weights * scale, bias

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +18,7 @@ from picrf._options import Options
 from picrf._progress import progress
 
 FOLDS = 4
+LEAST_NOTES, LEAST_ENTITIES = 20, 200
 _RUNS = 20
 _DELTA = 0.02
 """A loose stopping rule. These models only show how the final one will err."""
@@ -30,11 +30,15 @@ class HeldOut:
     """In order of their first tokens."""
     probabilities: F64
 
+    def are_right(self, problem: Problem) -> NDArray[np.bool_]:
+        gold = set(map(tuple, problem.gold.exact.tolist()))
+        return np.array([tuple(span) in gold for span in self.spans.tolist()], bool)
 
-def folds_of(problem: Problem) -> NDArray[Any]:
-    """Each token's fold. A fold is made of runs of neighbouring notes, since neighbours are often
-    one patient's, or the sentences of one document."""
-    return problem.text_of.astype(np.int64) * _RUNS // (problem.text_of.max() + 1) % FOLDS
+
+def can_hold_out(problem: Problem) -> bool:
+    return bool(
+        problem.text_of.max() + 1 >= LEAST_NOTES and len(problem.gold.spans) >= LEAST_ENTITIES
+    )
 
 
 def hold_out(
@@ -43,7 +47,7 @@ def hold_out(
     """Each fold's spans, as `decode` finds them with a model trained on the other folds."""
     found = []
     with progress(title, FOLDS) as update:
-        for done, held in enumerate(_masks(problem)):
+        for done, held in enumerate(masks(problem)):
             update(done, f"fold {done + 1} of {FOLDS}")
             learned = problem.learn(options, threads, ~held, _DELTA)
             design, chain = problem.design.only(held), Chain(problem.graph, learned.edge_scores)
@@ -57,8 +61,10 @@ def hold_out(
     return HeldOut(spans[order], probabilities[order])
 
 
-def _masks(problem: Problem) -> Iterator[NDArray[np.bool_]]:
-    folds = folds_of(problem)
+def masks(problem: Problem) -> Iterator[NDArray[np.bool_]]:
+    """Each fold's tokens. A fold is made of runs of neighbouring notes, since neighbours are
+    often one patient's, or the sentences of one document."""
+    folds = problem.text_of.astype(np.int64) * _RUNS // (problem.text_of.max() + 1) % FOLDS
     return (folds == fold for fold in np.unique(folds))
 
 

@@ -1,2 +1,114 @@
+"""A second look at what the CRF finds: a logistic regression over its candidate entities.
+
+With document evidence, the candidates are all the spans that the CRF thinks possible. Without,
+they are those of its best path, and the regression only calibrates their probabilities.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from picrf._errors import PicrfError
+from picrf._features import evidence
+from picrf._features.evidence import FACTS, Evidence
+from picrf._features.hashing import Numbering, expect, slot_of
+from picrf._features.lexicon import Lexicon
+from picrf._features.phrases import token_keys
+from picrf._jit import F32, F64, I32, U8, U64, I32s, U64s, kernel
+from picrf._model.container import NEWER, Arrays, require, take
+from picrf._text.tokens import Tokens
+
+
+@dataclass(frozen=True)
 class Rescorer:
-    pass
+    least: float | None
+    """How probable a candidate must be to the CRF. `None` takes those of its best path."""
+    enough: float
+    """The confidence at which a candidate becomes an entity."""
+    lexicon: Lexicon
+    fact_weights: F32
+    biases: F32
+    """One for each type."""
+    word_keys: U64
+    word_weights: F32
+
+    @cached_property
+    def _index(self) -> U64s:
+        numbering = Numbering(len(self.word_keys))
+        numbering.add(self.word_keys)
+        return numbering.table
+
+    def apply(self, tokens: Tokens, spans: I32s, own: F64) -> tuple[I32s, F64]:
+        """The entities among the candidates, in order and without overlaps, and their confidence."""
+        found = evidence.gather(tokens, token_keys(tokens), spans, own, self.lexicon)
+        confidence = _confidence(
+            found, self.biases[spans[:, 2]], self.fact_weights, self._index, self.word_weights
+        )
+        likely = np.flatnonzero(confidence >= self.enough)
+        best_first = likely[(-confidence[likely]).argsort(kind="stable")].astype(np.int32)
+        kept = _without_overlaps(spans, best_first, len(tokens)).view(bool)
+        return spans[kept], confidence[kept]
+
+    def to_stored(self) -> tuple[dict[str, Any], Arrays]:
+        header = {"version": evidence.VERSION, "least": self.least, "enough": self.enough}
+        return header, {
+            "phrase_keys": self.lexicon.keys,
+            "phrase_counts": self.lexicon.counts,
+            "fact_weights": self.fact_weights,
+            "biases": self.biases,
+            "word_keys": self.word_keys,
+            "word_weights": self.word_weights,
+        }
+
+    @classmethod
+    def from_stored(cls, header: dict[str, Any], arrays: Arrays, types: int) -> Self:
+        if header["version"] > evidence.VERSION:
+            raise PicrfError(NEWER)
+        least, enough = header["least"], header["enough"]
+        require((least is None or 1e-3 <= least <= 1) and 0 <= enough <= 1)
+        phrases, words = (take(arrays, f"{n}_keys", np.uint64, None) for n in ("phrase", "word"))
+        require(all((keys[1:] > keys[:-1]).all() for keys in (phrases, words)))
+        return cls(
+            least,
+            enough,
+            Lexicon(phrases, take(arrays, "phrase_counts", np.float32, len(phrases), low=1)),
+            take(arrays, "fact_weights", np.float32, FACTS),
+            take(arrays, "biases", np.float32, types),
+            words,
+            take(arrays, "word_weights", np.float32, len(words)),
+        )
+
+
+@kernel
+def _confidence(found: Evidence, biases: F32, weights: F32, index: U64s, word_weights: F32) -> F64:
+    facts, words = found
+    confidence = np.empty(len(facts))
+    for n in range(len(facts)):
+        odds = np.float64(biases[n])
+        for fact in range(len(weights)):
+            odds += facts[n, fact] * weights[fact]
+        for word in range(words.shape[1]):
+            expect(index, words[min(n + 2, len(words) - 1), word])
+            slot = slot_of(index, words[n, word])
+            if index[slot, 0]:
+                odds += word_weights[index[slot, 1]]
+        confidence[n] = 1 / (1 + math.exp(-odds))
+    return confidence
+
+
+@kernel
+def _without_overlaps(spans: I32s, order: I32, tokens: int) -> U8:
+    """Mark each span of `order` in turn, unless a marked one overlaps it."""
+    kept, taken = np.zeros(len(spans), np.uint8), np.zeros(tokens, np.uint8)
+    for n in order:
+        clashes = 0
+        for token in range(spans[n, 0], spans[n, 1] + 1):
+            clashes += taken[token]
+        if not clashes:
+            kept[n] = 1
+            for token in range(spans[n, 0], spans[n, 1] + 1):
+                taken[token] = 1
+    return kept

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,10 +17,14 @@ from picrf._features.extraction import Extractor
 from picrf._features.scoring import AttributeScores, Scorer
 from picrf._features.templates import feature_set
 from picrf._model import gold as annotations
+from picrf._model.heldout import LEAST_ENTITIES, LEAST_NOTES, can_hold_out
 from picrf._model.model import Model
 from picrf._model.parts import Parts, current_versions
 from picrf._model.problem import Problem
-from picrf._options import Options
+from picrf._model.second_stage import train_rescorer
+from picrf._model.tuning import tuned
+from picrf._options import Options, flag
+from picrf._progress import log
 from picrf._text.tokens import given_tokens, tokenize
 
 
@@ -31,7 +34,7 @@ def fit(
     documents, threads = list(documents), thread_count(threads)
     scheme = Scheme(options.scheme, annotations.choose_types(documents, options.types))
     graph = build_graph(options.model_type, scheme.tags, scheme.allows)
-    options = _resolved(options)
+    asked, options = options, _resolved(options)
     extractor = _extractor(documents, options)
     tokens = tokenize(documents, options.context, options.keep_tokens)
     gold = annotations.align(documents, tokens, scheme.types, scheme.name)
@@ -48,7 +51,13 @@ def fit(
         encoder, vectors = Encoder.for_training(options.encoder, tokens, threads)
 
     problem = Problem.of(scheme, graph, extractor, tokens, gold, vectors, options)
+    if not can_hold_out(problem):
+        options = _without_folds(options, asked)
+    if options.tune:
+        options = tuned(problem, options, threads)
     learned = problem.learn(options, threads)
+    if options.calibrate:
+        rescorer = train_rescorer(problem, options, threads)
 
     used = np.flatnonzero(np.diff(learned.attribute_scores.indptr))
     weights = learned.attribute_scores[used]
@@ -92,18 +101,36 @@ def fit(
 
 def _resolved(options: Options) -> Options:
     """The options with each open choice made."""
-    additions: dict[str, Any] = {
-        name: options.features == "clinical"
-        for name in ("backoff", "evidence", "calibrate")
-        if getattr(options, name) is None
-    }
+    if options.evidence and options.calibrate is False:
+        raise PicrfError("--evidence always calibrates confidence. Leave out --no-calibrate.")
+    if options.tune and (options.c1 or options.c2 is not None):
+        raise PicrfError("--tune chooses c1 and c2. Leave out --c1 and --c2, or --tune.")
+    clinical = options.features == "clinical"
+    calibrate = _given_or(options.calibrate, clinical or bool(options.evidence))
     return replace(
         options,
         types=options.types and tuple(sorted(options.types)),
         c2=0.3 if options.c2 is None else options.c2,
         keep_tokens=options.keep_tokens or options.features == "columns",
-        **additions,
+        backoff=_given_or(options.backoff, clinical),
+        evidence=_given_or(options.evidence, clinical and calibrate),
+        calibrate=calibrate,
     )
+
+
+def _given_or(given: bool | None, default: bool) -> bool:
+    return default if given is None else given
+
+
+def _without_folds(options: Options, asked: Options) -> Options:
+    """The options for a corpus that is too small to hold out a part of."""
+    needs = f"at least {LEAST_NOTES} different documents and {LEAST_ENTITIES} entities"
+    for name in ("tune", "evidence", "calibrate"):
+        if getattr(asked, name):
+            raise PicrfError(f"{flag(name)} needs {needs}. Annotate more, or leave it out.")
+    if options.calibrate:
+        log.info(f"Document evidence and calibration are off: they need {needs}.")
+    return replace(options, evidence=False, calibrate=False)
 
 
 def _extractor(documents: Sequence[Document], options: Options) -> Extractor:

@@ -1,0 +1,60 @@
+"""The phrases that the training notes annotate, and how often they do."""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picrf._features.hashing import Numbering, mix
+from picrf._features.phrases import LONGEST_PHRASE, Phrases
+from picrf._jit import F32, I32, U64, I32s, U64s, helper, kernel
+from picrf._text.tokens import Tokens
+
+Allowed = Callable[[U64, I32], NDArray[np.bool_]]
+"""Which keys a model may hold, given the token at which each was seen."""
+
+
+@helper
+def phrase_key(scope: int, keys: U64, first: int, last: int) -> np.uint64:
+    key = np.uint64(scope)
+    for token in range(first, last + 1):
+        key = mix(key, keys[token])
+    return key
+
+
+@kernel
+def _span_keys(keys: U64, spans: I32s) -> U64s:
+    """The key of each span's phrase, alone and with the span's type."""
+    found = np.empty((len(spans), 2), np.uint64)
+    for n in range(len(spans)):
+        found[n, 0] = phrase_key(0, keys, spans[n, 0], spans[n, 1])
+        found[n, 1] = mix(found[n, 0], np.uint64(spans[n, 2] + 1))
+    return found
+
+
+class Lexicon:
+    """A phrase's key has the count of its occurrences, annotated or not. Its key with a type has
+    the count of those that are annotated as that type."""
+
+    def __init__(self, keys: U64, counts: F32) -> None:
+        self.keys, self.counts = keys, counts
+        numbering = Numbering(len(keys))
+        numbering.add(keys)
+        self.index = numbering.table
+
+    @classmethod
+    def count(
+        cls, tokens: Tokens, keys: U64, gold: I32s, among: NDArray[np.bool_], allowed: Allowed
+    ) -> Self:
+        """Count among the chosen tokens, whose keys are `keys`."""
+        firsts, lasts, _ = gold.T
+        whole = tokens.sequence_of[firsts] == tokens.sequence_of[lasts]
+        gold = gold[among[firsts] & whole & (lasts - firsts < LONGEST_PHRASE)]
+        gold = gold[allowed(_span_keys(keys, gold)[:, 0], gold[:, 0])]
+        everywhere = np.zeros(len(keys), np.int32)
+        phrases = Phrases(keys, everywhere, gold[:, 0].copy(), gold[:, 1] - gold[:, 0] + 1)
+        found = phrases.find(keys, everywhere, tokens.sequence_bounds)
+        seen = [_span_keys(keys, found[among[found[:, 0]]])[:, 0], _span_keys(keys, gold)[:, 1]]
+        distinct, counts = np.unique(np.concatenate(seen), return_counts=True)
+        return cls(distinct, counts.astype(np.float32))
