@@ -47,7 +47,8 @@ def tag(
 
     # As bytes, because Spark's strings need not be UTF-8 and Arrow's complaint would quote one.
     text = notes["`" + text_column.replace("`", "``") + "`"].cast("binary")
-    return notes.withColumn(entities_column, pandas_udf(tag_batches, _ENTITIES)(text))
+    tag = pandas_udf(tag_batches, _ENTITIES)  # type: ignore[call-overload]
+    return notes.withColumn(entities_column, tag(text))
 
 
 def _check_columns(notes: DataFrame, text_column: str, entities_column: str) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from picrf._errors import PicrfError, needs_extra
 from picrf._features.transformer import Transformer
 from picrf._jit import F32, F32s
-from picrf._model.container import Arrays, require, take
+from picrf._model.container import NEWER, Arrays, require, take
 from picrf._progress import log, progress
 from picrf._text.tokens import Tokens, tokenize
 
@@ -81,7 +81,7 @@ class Encoder:
     @classmethod
     def from_stored(cls, header: dict[str, Any], arrays: Arrays) -> Self:
         if header["version"] > VERSION:
-            raise PicrfError("the model is from a newer picrf. Upgrade picrf to use it.")
+            raise PicrfError(NEWER)
         name, revision, layers = header["name"], header["revision"], tuple(header["layers"])
         require(isinstance(name, str) and isinstance(revision, str | None))
         require(layers and all(type(layer) is int and layer >= 0 for layer in layers))

@@ -5,7 +5,7 @@ kept for the models that name the old one.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -109,7 +109,7 @@ def _shapes(tokens: Strings, gaps: U8, alphabet: Alphabet, spans: I32s, facts: F
 
 
 @helper
-def _row(table: U64s, phrase: np.uint64, kind: int, of_long_form: bool) -> np.uint64:
+def _row(table: U64s, phrase: np.uint64, kind: Any, of_long_form: bool) -> np.uint64:
     """Where a phrase's mentions as one type are tallied, or those of its long form."""
     key = mix(phrase, np.uint64(2 * (kind + 1) + of_long_form))
     slot = slot_of(table, key)
@@ -136,7 +136,7 @@ def _mentions(keys: U64, notes: I32, definitions: I32s, spans: I32s, own: F64, f
     for n in range(len(spans)):
         first, last, probability = spans[n, 0], spans[n, 1], np.float32(own[n])
         phrases[n] = phrase_key(notes[first], keys, first, last)
-        for kind in (np.int64(spans[n, 2]), _ANY_TYPE):
+        for kind in (spans[n, 2], np.int32(_ANY_TYPE)):
             row = _row(table, phrases[n], kind, False)
             best = tallies[row, _BEST]
             tallies[row, _COUNT] += 1

@@ -60,7 +60,7 @@ class Transformer:
             ) from None
 
     def _load(self, folder: Path) -> None:
-        safely = {"local_files_only": True, "trust_remote_code": False}
+        safely: Any = {"local_files_only": True, "trust_remote_code": False}
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
         network, report = transformers.AutoModel.from_pretrained(
             folder, use_safetensors=True, output_loading_info=True, **safely

@@ -36,9 +36,8 @@ class HeldOut:
 
 
 def can_hold_out(problem: Problem) -> bool:
-    return bool(
-        problem.text_of.max() + 1 >= LEAST_NOTES and len(problem.gold.spans) >= LEAST_ENTITIES
-    )
+    notes = int(problem.text_of.max()) + 1
+    return notes >= LEAST_NOTES and len(problem.gold.spans) >= LEAST_ENTITIES
 
 
 def hold_out(

@@ -42,7 +42,7 @@ class Rescorer:
         return numbering.table
 
     def apply(self, tokens: Tokens, spans: I32s, own: F64) -> tuple[I32s, F64]:
-        """The entities among the candidates, in order and without overlaps, and their confidence."""
+        """The candidates that become entities, which do not overlap, and their confidence."""
         found = evidence.gather(tokens, token_keys(tokens), spans, own, self.lexicon)
         confidence = _confidence(
             found, self.biases[spans[:, 2]], self.fact_weights, self._index, self.word_weights

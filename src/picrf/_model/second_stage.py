@@ -20,12 +20,11 @@ from picrf._model.rescoring import Rescorer
 from picrf._options import Options
 
 _LEAST = 0.01
-_ENOUGH = 0.35
+_ENOUGH = 1 / 3
 """The best F1 comes from a threshold of about half that F1."""
 _SETTINGS = Settings(c1=0.0, c2=1.0, delta=1e-4)
-_WORD_VALUE = 0.4
-_TYPE_VALUE = 0.3
-"""A small value is a strong penalty: there are many more words than facts."""
+_SPARSE_VALUE = 0.3
+"""The value of a type or a word. A small value is a strong penalty, as rare features need."""
 
 
 def train_rescorer(problem: Problem, options: Options, threads: int) -> Rescorer:
@@ -59,7 +58,9 @@ def fit_rescorer(
     words = ones(numbers, np.arange(count + 1) * WORDS, len(word_keys))[:, usable]
     kinds = one_hot(held.spans[:, 2], types)
     features = sparse.hstack(
-        [sparse.csr_array(found.facts), kinds * _TYPE_VALUE, words * _WORD_VALUE], "csr", np.float32
+        [sparse.csr_array(found.facts), kinds * _SPARSE_VALUE, words * _SPARSE_VALUE],
+        "csr",
+        np.float32,
     )
     weights, bias = regress(features, held.are_right(problem), _SETTINGS, threads)
     of_facts, of_types, of_words = np.split(weights.astype(np.float32), [FACTS, FACTS + types])
@@ -68,9 +69,9 @@ def fit_rescorer(
         _ENOUGH if least else 0.0,
         lexicon_of(np.full(len(tokens), least is not None)),
         of_facts,
-        of_types * _TYPE_VALUE + bias,
+        of_types * _SPARSE_VALUE + bias,
         word_keys[usable],
-        of_words * _WORD_VALUE,
+        of_words * _SPARSE_VALUE,
     )
 
 
