@@ -18,7 +18,7 @@ TEXT = "CC: 복통으로 시행한 CT상 appendicitis. aspirin 100mg\n복통 없
 def data(notes, tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
     (folder / "terms.txt").write_text("aspirin\n복통\n", encoding="utf-8")
-    model = picrf.train(notes[:12], dictionary=folder / "terms.txt", threads=1)
+    model = picrf.train(notes[:36], dictionary=folder / "terms.txt", threads=1)
     model.save(folder / "model")
     return (folder / "model").read_bytes()
 

@@ -102,8 +102,8 @@ def test_the_model_remembers_its_types(notes):
 
 
 @pytest.mark.parametrize("features", ["clinical", "set1", "set2"])
-def test_our_additions_are_on_with_clinical_features_alone(features):
-    options = train(ONE, features=features).options
+def test_our_additions_are_on_with_clinical_features_alone(notes, features):
+    options = train(notes, features=features).options
     assert options.backoff == options.evidence == options.calibrate == (features == "clinical")
 
 

@@ -24,7 +24,7 @@ def tuned(problem: Problem, options: Options, threads: int) -> Options:
         return max(scores, key=scores.__getitem__)
 
     _, c2 = best_of([(_C1[0], c2) for c2 in _C2])
-    lower = _C2[max(_C2.index(c2) - 1, 0)]
-    c1, c2 = best_of([(c1, c2) for c1 in _C1[1:] for c2 in dict.fromkeys([c2, lower])])
+    nearby = _C2[: _C2.index(c2) + 1][-2:]
+    c1, c2 = best_of([(c1, c2) for c1 in _C1[1:] for c2 in nearby])
     log.info(f"Chose c1 = {c1:g} and c2 = {c2:g}.")
     return replace(options, c1=c1, c2=c2)
