@@ -35,7 +35,7 @@ class Options:
     context: str = option("sentence", "What makes one sequence.", choices=CONTEXTS)
     types: tuple[str, ...] | None = option(None, "Learn only these entity types.", metavar="A,B")
     c1: float = option(0.0, "L1 penalty. Above 0, it makes the model sparse.", least=0)
-    c2: float | None = option(None, "L2 penalty. By default it suits the corpus.", least=0)
+    c2: float | None = option(None, "L2 penalty. By default 0.3.", least=0)
     max_iterations: int | None = option(None, "Stop here even if not converged.", least=1)
     keep_tokens: bool = option(False, "Use a column file's own tokens, not the tokenizer's.")
     min_documents: int = option(1, "Drop features seen in fewer documents than this.", least=1)
