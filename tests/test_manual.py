@@ -9,10 +9,7 @@ from running import run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FROM_NOTHING = ["README.md", "docs/tutorial.md", "docs/quickstart.ko.md"]
-AFTER_THE_TUTORIAL = [
-    f"docs/{name}.md"
-    for name in "training formats tagging evaluation privacy reference service sklearn spacy".split()
-]
+LATER = "training formats tagging evaluation privacy reference service sklearn spacy"
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +25,7 @@ def test_a_first_page_runs_in_an_empty_folder(page, tmp_path):
     assert follow(page, tmp_path)
 
 
-@pytest.mark.parametrize("page", AFTER_THE_TUTORIAL)
+@pytest.mark.parametrize("page", [f"docs/{name}.md" for name in LATER.split()])
 def test_a_later_page_runs_on_the_tutorials_files(page, tutorial_folder, tmp_path):
     assert follow(page, shutil.copytree(tutorial_folder, tmp_path / "folder"))
 

@@ -25,7 +25,7 @@ _FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 _PROBE = "No chest pain. 복통으로 CT 시행, aspirin 100 mg."
 _TOLERANCE = 1e-3
 """How far the probe's vectors may move, relative to their length. Another CPU moves them less."""
-_LENGTH = 3.0
+_LENGTH = 4.0
 """The typical length of a token's vector. The longer, the lighter the penalty on its weights."""
 
 
@@ -55,7 +55,7 @@ class Encoder:
             folder = _cached(name, None) or _downloaded(name)
             revision = folder.name
         transformer = Transformer(folder)
-        layers = tuple(range(transformer.depth))
+        layers = tuple(range(transformer.depth // 2, transformer.depth))
         with progress("Encoding", len(tokens)) as update:
             vectors = transformer.vectors(tokens, layers, threads, update)
 
