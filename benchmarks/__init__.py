@@ -1,0 +1,1 @@
+"""Measurements of picrf beside its peers. Run each from the checkout, with python -m."""
