@@ -3,6 +3,7 @@ import pytest
 from features import reading
 
 import picrf
+from picrf._demo import training_notes
 from picrf._features.collecting import collect
 from picrf._features.extraction import Extractor
 from picrf._features.templates import feature_set
@@ -104,7 +105,16 @@ def test_keys_never_change():
     found = collect(Extractor(templates), tokenize(["Fever"]))
     keys = {found.names.name(n, templates): hex(key) for n, key in enumerate(found.keys)}
     assert keys == {
-        "token.lower[-1]=<edge> & token.shape[0]=Aa": "0xfddadd903ac4d000",
+        "token.lower[-1]=<edge> & token.shape[0]=Aa": "0xfddadd903ac4d14c",
         "token.lower[0]=<edge>": "0xf5235329bb271571",
         "token.lower[0]=fever": "0x894a67b4cdc84b5f",
     }
+
+
+def test_the_keys_of_each_template_spread_over_a_table():
+    """A table's slot is a key's lowest bits, so keys that agree there make look-ups slow."""
+    templates = templates_of("clinical", spacing=True)
+    found = collect(Extractor(templates), tokenize(training_notes()))
+    for n, template in enumerate(templates):
+        keys = found.keys[found.names.parts[:, 0] == n]
+        assert len(set(keys % 256)) >= min(len(keys), 256) / 2, template

@@ -107,5 +107,5 @@ def joint_keys(seen: U64s, terms: I32s, seed: U64, edge: U64, bounds: I32) -> U6
                 other = token + terms[term, 1]
                 value = seen[terms[term, 0], other] if first <= other < stop else edge[0]
                 key, whole = mix(key, value), whole and value != 0
-            keys[token] = key if whole else 0
+            keys[token] = key if whole else np.uint64(0)  # A plain 0 would make both floats.
     return keys
