@@ -30,7 +30,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _KERNEL_MODULES = (
     "_text.tokenizer",
     "_features.hashing",
+    "_features.sources",
     "_features.views",
+    "_features.lookup",
     "_features.phrases",
     "_features.abbreviations",
     "_features.lexicon",

@@ -9,7 +9,8 @@ from picrf._demo import training_notes, unseen_notes
 from picrf._features import scoring
 from picrf._features.collecting import collect
 from picrf._features.extraction import Extractor
-from picrf._features.scoring import AttributeScores, Scorer
+from picrf._features.lookup import AttributeScores
+from picrf._features.scoring import Scorer
 from picrf._features.sources import SOURCES
 from picrf._features.templates import feature_set
 from picrf._text import tokenize

@@ -73,11 +73,11 @@ def collect(extractor: Extractor, tokens: Tokens) -> Collection:
         vocabulary, slots = Vocabulary(extractor, source), len(source.offsets)
         edge = vocabulary.begin()
         numbers, met = vocabulary.read(tokens)
-        for fresh in (edge, met):
+        says = np.zeros(len(vocabulary) * slots, bool)
+        for fresh in filter(None, (edge, met)):
             members.append(catalogue.add_fresh(fresh))
             bundles.append(bundle_count + fresh.first + fresh.bundle)
-        says = np.zeros(len(vocabulary) * slots, bool)
-        says[np.concatenate(bundles[-2:]) - bundle_count] = True
+            says[fresh.first + fresh.bundle] = True
         for slot, offset in enumerate(source.offsets):
             bundle = shifted(numbers, offset, np.int32(0)) * slots + slot
             uses.append(np.where(says[bundle], bundle_count + bundle, np.int32(-1)))
@@ -86,8 +86,8 @@ def collect(extractor: Extractor, tokens: Tokens) -> Collection:
 
     direct, all_seen = [], np.vstack(seen)
     del seen
-    for template, terms in extractor.joint.items():
-        keys = extractor.joint_keys(template, all_seen, tokens.sequence_bounds)
+    for n, (template, terms) in enumerate(extractor.joint.items()):
+        (keys,) = extractor.joint_keys(all_seen, tokens.sequence_bounds, slice(n, n + 1))
         present = np.flatnonzero(keys)
         numbers, new = catalogue.attributes.add(keys[present])
         firsts = present[new]

@@ -34,7 +34,7 @@ class Evidence(NamedTuple):
     facts: F32s
     """`FACTS` numbers for each candidate. The first is the log odds that the CRF gives it."""
     words: U64s
-    """`WORDS` keys for each candidate, made of its type and the words at its edges."""
+    """A column of `WORDS` keys for each candidate, made of its type and the words at its edges."""
 
 
 def gather(tokens: Tokens, keys: U64, spans: I32s, own: F64, lexicon: Lexicon) -> Evidence:
@@ -77,35 +77,30 @@ def _rivals(spans: I32s, own: F64, facts: F32s) -> None:
                 facts[one, _RIVALS + 4] += own[rival] * part
 
 
-@helper
-def _inside_a_word(tokens: Strings, gaps: U8, alphabet: Alphabet, token: int) -> bool:
-    if not 0 < token < len(gaps) or gaps[token] != JOINED:
-        return False
-    before, after = tokens.codes[tokens.starts[token - 1]], tokens.codes[tokens.starts[token]]
-    return bool(min(alphabet.kind[before], alphabet.kind[after]) >= SYLLABLE)
-
-
 @kernel
 def _shapes(tokens: Strings, gaps: U8, alphabet: Alphabet, spans: I32s, facts: F32s) -> None:
     """Its length, and whether it is in capitals, leaves a bracket open, or cuts a word."""
+    (codes, starts, ends), (kinds, _, shapes) = tokens, alphabet
     for n in range(len(spans)):
         first, last = spans[n, 0], spans[n, 1]
         letters = capitals = depth = 0
         for token in range(first, last + 1):
-            for place in range(tokens.starts[token], tokens.ends[token]):
-                code = tokens.codes[place]
-                letters += 1
-                capitals += alphabet.shape[code] == _CAPITAL
-                depth += (code == _OPENERS[0] or code == _OPENERS[1]) - (
-                    code == _CLOSERS[0] or code == _CLOSERS[1]
-                )
-        facts[n, _SHAPE] = math.log(last - first + 1)
-        facts[n, _SHAPE + 1] = math.log(max(letters, 1))
+            code = codes[starts[token]]
+            depth += (code == _OPENERS[0]) + (code == _OPENERS[1])
+            depth -= (code == _CLOSERS[0]) + (code == _CLOSERS[1])
+            letters += ends[token] - starts[token]
+            for place in range(np.uint32(starts[token]), np.uint32(ends[token])):
+                capitals += shapes[codes[place]] == _CAPITAL
+        facts[n, _SHAPE] = np.log(np.float32(last - first + 1))
+        facts[n, _SHAPE + 1] = np.log(np.float32(max(letters, 1)))
         facts[n, _SHAPE + 2] = first == last
         facts[n, _SHAPE + 3] = 2 * capitals > letters
         facts[n, _SHAPE + 4] = depth != 0
-        facts[n, _SHAPE + 5] = _inside_a_word(tokens, gaps, alphabet, first)
-        facts[n, _SHAPE + 6] = _inside_a_word(tokens, gaps, alphabet, last + 1)
+        for side in range(2):
+            token = last + 1 if side else first
+            if 0 < token < len(gaps) and gaps[token] == JOINED:
+                before, after = kinds[codes[starts[token - 1]]], kinds[codes[starts[token]]]
+                facts[n, _SHAPE + 5 + side] = min(before, after) >= SYLLABLE
 
 
 @helper
@@ -176,7 +171,7 @@ def _mentions(keys: U64, notes: I32, definitions: I32s, spans: I32s, own: F64, f
 @kernel
 def _words(keys: U64, sequences: I32, spans: I32s, index: U64s, counts: F32, facts: F32s) -> U64s:
     """How the training notes annotate its phrase; and the keys of the words at its edges."""
-    words = np.empty((len(spans), WORDS), np.uint64)
+    words = np.empty((WORDS, len(spans)), np.uint64)
     for n in range(len(spans)):
         first, last, kind = spans[n, 0], spans[n, 1], np.uint64(spans[n, 2] + 1)
         phrase = phrase_key(0, keys, first, last)
@@ -199,5 +194,5 @@ def _words(keys: U64, sequences: I32, spans: I32s, index: U64s, counts: F32, fac
         lefts = (kind, kind, kind, kind, before, closing, before, after, opening, closing)
         rights = (opening, closing, phrase, length, opening, after, before, after, opening, closing)
         for place in range(WORDS):
-            words[n, place] = mix(mix(np.uint64(place), lefts[place]), rights[place])
+            words[place, n] = mix(lefts[place] + np.uint64(place << 32), rights[place])
     return words

@@ -13,7 +13,7 @@ import numpy as np
 from picrf._features.dictionary import Dictionary
 from picrf._features.hashing import Numbering, hash_spans
 from picrf._features.sources import SOURCES, Strings, column
-from picrf._features.templates import parse
+from picrf._features.templates import MOST_TERMS, parse
 from picrf._features.views import VIEWS, Values, apply_views, joint_keys, single_keys
 from picrf._jit import I32, U64, I32s, U64s
 from picrf._text.alphabet import ALPHABET
@@ -21,6 +21,9 @@ from picrf._text.tokens import Tokens
 
 EDGE = "\n"
 """The string beyond a sequence's edge. No token holds a line break."""
+
+
+EMPTY = 1
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,10 @@ class Extractor:
             for n, terms in enumerate(self.terms)
             if len(terms) > 1
         }
+        self._joint_seeds = self.seeds[list(self.joint)]
+        self._joint_terms = np.full((len(self.joint), 2 * MOST_TERMS), -1, np.int32)
+        for row, own in zip(self._joint_terms, self.joint.values(), strict=True):
+            row[: own.size] = own.ravel()
 
     def _plan(self, name: str, joined: list[tuple[str, str]]) -> Source:
         own = [(n, t) for n, terms in enumerate(self.terms) for t in terms if t.source == name]
@@ -82,8 +89,10 @@ class Extractor:
             return column(tokens, number)
         return self.dictionaries[number - 1].marks(tokens)
 
-    def joint_keys(self, template: int, seen: U64s, bounds: I32) -> U64:
-        return joint_keys(seen, self.joint[template], self.seeds[template:], self.edge, bounds)
+    def joint_keys(self, seen: U64s, bounds: I32, which: slice = slice(None)) -> U64s:
+        """Each token's key for each of the templates in `joint`."""
+        terms, seeds = self._joint_terms[which], self._joint_seeds[which]
+        return joint_keys(seen, terms, seeds, self.edge, bounds)
 
 
 class Fresh(NamedTuple):
@@ -98,7 +107,7 @@ class Fresh(NamedTuple):
 
 
 class Vocabulary:
-    """The distinct strings that one source has given. String 0 is the edge."""
+    """The distinct strings that one source has given. String 0 is the edge, and 1 is empty."""
 
     def __init__(self, extractor: Extractor, source: Source) -> None:
         self.extractor, self.source = extractor, source
@@ -112,24 +121,27 @@ class Vocabulary:
         """Beyond the edge there is one padding attribute for each offset: the word's."""
         views = self.source.views
         readers = np.where(views[:, :1] == VIEWS.index("lower"), self.source.readers, np.int32(-1))
-        return self._add(Strings.of([EDGE]), readers)[1]
+        strings = Strings.of([EDGE, ""])
+        self._numbering.add(hash_spans(*strings))
+        return self._meet(strings, readers)
 
-    def read(self, tokens: Tokens) -> tuple[I32, Fresh]:
-        """The number of each token's string."""
-        return self._add(self.extractor.strings(self.source, tokens), self.source.readers)
+    def read(self, tokens: Tokens) -> tuple[I32, Fresh | None]:
+        """The number of each token's string, and the attributes of any new strings."""
+        strings = self.extractor.strings(self.source, tokens)
+        numbers, new = self._numbering.add(hash_spans(*strings))
+        return numbers, self._meet(strings.pick(new), self.source.readers) if len(new) else None
 
     def seen(self, numbers: I32) -> U64s:
         """Each token's value under each view that is joined to others."""
         return self._joint_values.take(numbers, axis=1)
 
-    def _add(self, strings: Strings, readers: I32s) -> tuple[I32, Fresh]:
-        source, known = self.source, len(self)
-        numbers, new = self._numbering.add(hash_spans(*strings))
-        values = apply_views(strings.pick(new), source.views, ALPHABET)
+    def _meet(self, strings: Strings, readers: I32s) -> Fresh:
+        source, known = self.source, len(self) - len(strings.starts)
+        values = apply_views(strings, source.views, ALPHABET)
         if len(self) > self._joint_values.shape[1]:
             self._joint_values = np.pad(self._joint_values, ((0, 0), (0, len(self))))
         for row, view in enumerate(source.joint_views):
             chosen = values.viewed == view
             self._joint_values[row, known + values.string[chosen]] = values.key[chosen]
         attributes = single_keys(values, readers, self.extractor.seeds)
-        return numbers, Fresh(known * len(source.offsets), values, *attributes)
+        return Fresh(known * len(source.offsets), values, *attributes)

@@ -34,8 +34,12 @@ def hash_codes(codes: U32, start: int, end: int) -> np.uint64:
 @kernel
 def hash_spans(codes: U32, starts: I32, ends: I32) -> U64:
     keys = np.empty(len(starts), np.uint64)
+    key, start, end = _ZERO, -1, -1
     for n in range(len(starts)):
-        keys[n] = hash_codes(codes, starts[n], ends[n])
+        if starts[n] != start or ends[n] != end:  # Neighbours often share a word or a heading.
+            start, end = starts[n], ends[n]
+            key = hash_codes(codes, start, end)
+        keys[n] = key
     return keys
 
 

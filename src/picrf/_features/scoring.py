@@ -2,47 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 import numpy as np
 
 from picrf._engine.vectors import LANES, load, prefetch, store, table
-from picrf._features.extraction import Extractor, Fresh, Source, Vocabulary
-from picrf._features.hashing import Numbering, expect, slot_of
-from picrf._jit import F32, I32, U64, F32s, U64s, kernel
+from picrf._features.extraction import EMPTY, Extractor, Fresh, Source, Vocabulary
+from picrf._features.lookup import AttributeScores, Lookup
+from picrf._jit import I32, F32s, U64s, kernel
 from picrf._text.tokens import Tokens
 
 _CACHE_BYTES = 2**25  # For each source, in each thread that tags.
-_STRIDE = 64
-
-
-class AttributeScores(NamedTuple):
-    """Attribute n adds `scores[bounds[n] : bounds[n + 1]]` to the same run of `columns`."""
-
-    keys: U64
-    bounds: I32
-    columns: I32
-    scores: F32
-
-
-@kernel
-def _add_attributes(index: U64s, entries: F32s, keys: U64, rows: I32, scores: F32s) -> None:
-    """Add each key's entries, which are (column, score), to its row; if `rows` is empty, to the
-    row of its own number. The index holds where a key's entries begin and end.
-
-    Both look-ups miss the cache, so each is started for a stride of keys before any is needed.
-    """
-    places = np.empty(_STRIDE, np.uint64)
-    for start in range(0, len(keys), _STRIDE):
-        stop = min(start + _STRIDE, len(keys))
-        for n in range(start, stop):
-            expect(index, keys[min(n + _STRIDE, len(keys) - 1)])
-            places[n - start] = place = index[slot_of(index, keys[n]), 1]
-            prefetch(entries, 2 * np.int64(place >> 32))
-        for n in range(start, stop):
-            row, place = np.uint64(rows[n] if len(rows) else n), places[n - start]
-            for entry in range(np.uint32(place >> 32), np.uint32(place)):
-                scores[row, np.uint32(entries[entry, 0])] += entries[entry, 1]
 
 
 @kernel
@@ -51,6 +20,8 @@ def _add_bundles(bundles: F32s, strings: I32, offsets: I32, bounds: I32, scores:
     for sequence in range(len(bounds) - 1):
         first, stop = bounds[sequence], bounds[sequence + 1]
         for token in range(first, stop):
+            if slots == 1 and offsets[0] == 0 and strings[token] == EMPTY:
+                continue
             coming = strings[min(token + 8, len(strings) - 1)] * slots * width
             for place in range(coming, coming + slots * width, LANES):
                 prefetch(bundles, place)
@@ -66,26 +37,15 @@ def _add_bundles(bundles: F32s, strings: I32, offsets: I32, bounds: I32, scores:
 class Scorer:
     def __init__(self, extractor: Extractor, attributes: AttributeScores, columns: int) -> None:
         self.extractor, self.attributes, self.columns = extractor, attributes, columns
-        numbering = Numbering(len(attributes.keys))
-        _, firsts = numbering.add(attributes.keys)
-        bounds = attributes.bounds.astype(np.uint64)
-        places = np.append(bounds[firsts] << 32 | bounds[firsts + 1], np.uint64(0))
-        self._index = numbering.table
-        self._index[:, 1] = places.take(self._index[:, 1].view(np.int64)) * (self._index[:, 0] > 0)
-        self._entries = np.empty((len(attributes.scores), 2), np.float32)
-        self._entries[:, 0], self._entries[:, 1] = attributes.columns, attributes.scores
+        self.lookup = Lookup(attributes)
         self._idle_caches: list[list[_Cache]] = []
 
     def scores(self, tokens: Tokens) -> F32s:
         scores, bounds = table(len(tokens), self.columns), tokens.sequence_bounds
         with self._caches() as caches:
             seen = np.concatenate([cache.add_to(scores, tokens) for cache in caches])
-        for template in self.extractor.joint:
-            self.add(self.extractor.joint_keys(template, seen, bounds), bounds[:0], scores)
+        self.lookup.add(self.extractor.joint_keys(seen, bounds), scores)
         return scores
-
-    def add(self, keys: U64, rows: I32, scores: F32s) -> None:
-        _add_attributes(self._index, self._entries, keys, rows, scores)
 
     @contextmanager
     def _caches(self) -> Iterator[list["_Cache"]]:
@@ -116,7 +76,8 @@ class _Cache:
     def add_to(self, scores: F32s, tokens: Tokens) -> U64s:
         strings, fresh = self._vocabulary.read(tokens)
         if len(self.source.offsets):
-            self._remember(fresh)
+            if fresh:
+                self._remember(fresh)
             _add_bundles(
                 self._bundles, strings, self.source.offsets, tokens.sequence_bounds, scores
             )
@@ -128,4 +89,4 @@ class _Cache:
             known = self._bundles[: fresh.first]
             self._bundles = table(2 * needed, self._scorer.columns)
             self._bundles[: fresh.first] = known
-        self._scorer.add(fresh.keys, fresh.bundle, self._bundles[fresh.first :])
+        self._scorer.lookup.add(fresh.keys[None], self._bundles[fresh.first :], fresh.bundle)

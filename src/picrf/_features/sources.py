@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picrf._errors import PicrfError
-from picrf._jit import I32, U32
+from picrf._jit import I32, U8, U32, kernel
 from picrf._text.alphabet import ALPHABET, SYLLABLE, to_codes
 from picrf._text.tokenizer import JOINED, NEW_LINE
 from picrf._text.tokens import Tokens, given_tokens, token_rows
 
 _LONGEST_WORD = 40
 _LONGEST_HEADING = 8
+_COLON = ord(":")
 
 
 class Strings(NamedTuple):
@@ -35,17 +36,28 @@ def _token(tokens: Tokens) -> Strings:
     return Strings(tokens.codes, tokens.starts, tokens.ends)
 
 
+@kernel
+def _find_words(codes: U32, kinds: U8, starts: I32, ends: I32, gaps: U8) -> tuple[I32, I32]:
+    word_starts, word_ends, first = np.zeros_like(starts), np.zeros_like(starts), 0
+    for token in range(1, len(starts) + 1):
+        if (
+            token < len(starts)
+            and gaps[token] == JOINED
+            and min(kinds[codes[starts[token - 1]]], kinds[codes[starts[token]]]) >= SYLLABLE
+        ):
+            continue
+        if token - first > 1 and ends[token - 1] - starts[first] <= _LONGEST_WORD:
+            for inside in range(first, token):
+                word_starts[inside], word_ends[inside] = starts[first], ends[token - 1]
+        first = token
+    return word_starts, word_ends
+
+
 def _word(tokens: Tokens) -> Strings:
     """The letters, digits and syllables around the token, where they are more than the token
     itself: `spotting으로`, `HbA1c`."""
-    alphanumeric = ALPHABET.kind.take(tokens.codes.take(tokens.starts)) >= SYLLABLE
-    joined = (tokens.gaps == JOINED) & alphanumeric
-    joined[1:] &= alphanumeric[:-1]
-    opens = (~joined).nonzero()[0]
-    sizes = np.append(opens[1:], len(tokens)) - opens
-    starts, ends = tokens.starts[opens], tokens.ends[opens + sizes - 1]
-    ends = np.where((sizes > 1) & (ends - starts <= _LONGEST_WORD), ends, starts)
-    return Strings(tokens.codes, starts.repeat(sizes), ends.repeat(sizes))
+    found = _find_words(tokens.codes, ALPHABET.kind, tokens.starts, tokens.ends, tokens.gaps)
+    return Strings(tokens.codes, *found)
 
 
 def _head(tokens: Tokens) -> Strings:
@@ -74,22 +86,27 @@ def _gaps(tokens: Tokens) -> Strings:
     )
 
 
+@kernel
+def _find_headings(codes: U32, starts: I32, ends: I32, gaps: U8, notes: I32) -> tuple[I32, I32]:
+    heading_starts, heading_ends = np.empty_like(starts), np.empty_like(starts)
+    for note in range(len(notes) - 1):
+        start = end = 0
+        line = -1  # The first token of the line, until a colon has been met in it.
+        for token in range(notes[note], notes[note + 1]):
+            if gaps[token] == NEW_LINE:
+                line = token
+            if codes[starts[token]] == _COLON and line >= 0:
+                if 0 < token - line <= _LONGEST_HEADING:
+                    start, end = starts[line], ends[token - 1]
+                line = -1
+            heading_starts[token], heading_ends[token] = start, end
+    return heading_starts, heading_ends
+
+
 def _heading(tokens: Tokens) -> Strings:
     """The note's latest heading: a few tokens that open a line and end in a colon."""
-    lines = (tokens.gaps == NEW_LINE).nonzero()[0]
-    colons = np.append((tokens.codes.take(tokens.starts) == ord(":")).nonzero()[0], len(tokens))
-    ends = colons[colons.searchsorted(lines)]
-    is_heading = (ends > lines) & (ends - lines <= _LONGEST_HEADING)
-    is_heading &= ends < np.append(lines[1:], len(tokens))
-    firsts, ends = lines[is_heading], ends[is_heading]
-    # From each of these tokens on, the string is a heading's, or empty at a note's start.
-    changes = np.concatenate([[0], tokens.note_bounds[:-1], ends])
-    order = changes.argsort(kind="stable")
-    sizes = np.diff(changes[order], append=len(tokens))
-    blank = np.zeros(len(tokens.note_bounds), np.int32)
-    starts = np.concatenate([blank, tokens.starts[firsts]])[order]
-    stops = np.concatenate([blank, tokens.ends[ends - 1]])[order]
-    return Strings(tokens.codes, starts.repeat(sizes), stops.repeat(sizes))
+    arrays = tokens.codes, tokens.starts, tokens.ends, tokens.gaps, tokens.note_bounds
+    return Strings(tokens.codes, *_find_headings(*arrays))
 
 
 def column(tokens: Tokens, number: int) -> Strings:

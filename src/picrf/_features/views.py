@@ -93,19 +93,32 @@ def single_keys(values: Values, readers: I32s, seeds: U64) -> tuple[U64, I32, I3
 
 
 @kernel
-def joint_keys(seen: U64s, terms: I32s, seed: U64, edge: U64, bounds: I32) -> U64:
-    """Each token's key for a template of several terms, or 0 if a term has no value there.
+def joint_keys(seen: U64s, terms: I32s, seeds: U64, edge: U64, bounds: I32) -> U64s:
+    """Each token's key for each template of several terms, or 0 if a term has no value there.
 
-    A term is (row of `seen`, offset), and `seen` holds each token's value under each view.
+    `seen` holds each token's value under each view. A row of `terms` has a pair for each term, the
+    row of `seen` and the offset, and then -1s.
     """
-    keys = np.empty(seen.shape[1], np.uint64)
-    for sequence in range(len(bounds) - 1):
-        first, stop = bounds[sequence], bounds[sequence + 1]
-        for token in range(first, stop):
-            key, whole = seed[0], True
-            for term in range(len(terms)):
-                other = token + terms[term, 1]
-                value = seen[terms[term, 0], other] if first <= other < stop else edge[0]
-                key, whole = mix(key, value), whole and value != 0
-            keys[token] = key if whole else np.uint64(0)  # A plain 0 would make both floats.
-    return keys
+    count, nothing = seen.shape[1], np.uint64(0)  # Beside a plain 0, a key would become a float.
+    all_keys, values = np.empty((len(seeds), count), np.uint64), np.empty(count, np.uint64)
+    for template, keys in enumerate(all_keys):
+        for token in range(count):
+            keys[token] = seeds[template]
+        for term in range(0, terms.shape[1], 2):
+            row, offset = terms[template, term], terms[template, term + 1]
+            if row < 0:
+                break
+            source, target = seen[row][max(offset, 0) :], values[max(-offset, 0) :]
+            for token in range(min(len(source), len(target))):
+                target[token] = source[token]
+            for sequence in range(len(bounds) - 1):
+                first, stop = bounds[sequence], bounds[sequence + 1]
+                for token in range(first, min(first - offset, stop)):
+                    values[token] = edge[0]
+                for token in range(max(stop - offset, first), stop):
+                    values[token] = edge[0]
+            for token in range(count):
+                key, value = keys[token], values[token]
+                mixed = mix(key, value)
+                keys[token] = nothing if (key == nothing) | (value == nothing) else mixed
+    return all_keys

@@ -16,9 +16,10 @@ from picrf._errors import PicrfError
 from picrf._features import templates as feature_sets
 from picrf._features.dictionary import Dictionary
 from picrf._features.extraction import Extractor
+from picrf._features.lookup import AttributeScores
 from picrf._features.names import Names
 from picrf._features.phrases import LONGEST_PHRASE
-from picrf._features.scoring import AttributeScores, Scorer
+from picrf._features.scoring import Scorer
 from picrf._jit import F32, F32s
 from picrf._model.container import NEWER, Arrays, pack, require, take, take_bounds, unpack
 from picrf._model.rescoring import Rescorer

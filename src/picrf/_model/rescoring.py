@@ -13,11 +13,11 @@ import numpy as np
 
 from picrf._errors import PicrfError
 from picrf._features import evidence
-from picrf._features.evidence import FACTS, Evidence
-from picrf._features.hashing import Numbering, expect, slot_of
+from picrf._features.evidence import FACTS
 from picrf._features.lexicon import Lexicon
+from picrf._features.lookup import AttributeScores, Lookup
 from picrf._features.phrases import token_keys
-from picrf._jit import F32, F64, I32, U8, U64, I32s, U64s, kernel
+from picrf._jit import F32, F64, I32, U8, U64, F32s, I32s, kernel, summing_kernel
 from picrf._model.container import NEWER, Arrays, require, take
 from picrf._text.tokens import Tokens
 
@@ -36,17 +36,16 @@ class Rescorer:
     word_weights: F32
 
     @cached_property
-    def _index(self) -> U64s:
-        numbering = Numbering(len(self.word_keys))
-        numbering.add(self.word_keys)
-        return numbering.table
+    def _words(self) -> Lookup:
+        bounds = np.arange(len(self.word_keys) + 1, dtype=np.int32)
+        return Lookup(AttributeScores(self.word_keys, bounds, bounds[1:] * 0, self.word_weights))
 
     def apply(self, tokens: Tokens, spans: I32s, own: F64) -> tuple[I32s, F64]:
         """The candidates that become entities, which do not overlap, and their confidence."""
-        found = evidence.gather(tokens, token_keys(tokens), spans, own, self.lexicon)
-        confidence = _confidence(
-            found, self.biases[spans[:, 2]], self.fact_weights, self._index, self.word_weights
-        )
+        facts, words = evidence.gather(tokens, token_keys(tokens), spans, own, self.lexicon)
+        odds = self.biases[spans[:, 2:]]
+        self._words.add(words, odds)
+        confidence = _confidence(facts, self.fact_weights, odds)
         likely = np.flatnonzero(confidence >= self.enough)
         best_first = likely[(-confidence[likely]).argsort(kind="stable")].astype(np.int32)
         kept = _without_overlaps(spans, best_first, len(tokens)).view(bool)
@@ -82,20 +81,14 @@ class Rescorer:
         )
 
 
-@kernel
-def _confidence(found: Evidence, biases: F32, weights: F32, index: U64s, word_weights: F32) -> F64:
-    facts, words = found
+@summing_kernel
+def _confidence(facts: F32s, weights: F32, odds: F32s) -> F64:
     confidence = np.empty(len(facts))
     for n in range(len(facts)):
-        odds = np.float64(biases[n])
+        total = np.float32(0)
         for fact in range(len(weights)):
-            odds += facts[n, fact] * weights[fact]
-        for word in range(words.shape[1]):
-            expect(index, words[min(n + 2, len(words) - 1), word])
-            slot = slot_of(index, words[n, word])
-            if index[slot, 0]:
-                odds += word_weights[index[slot, 1]]
-        confidence[n] = 1 / (1 + math.exp(-odds))
+            total += facts[n, fact] * weights[fact]
+        confidence[n] = 1 / (1 + math.exp(-np.float64(odds[n, 0] + total)))
     return confidence
 
 

@@ -10,7 +10,7 @@ from picrf._engine.design import one_hot, ones
 from picrf._engine.lbfgs import Settings
 from picrf._engine.regression import regress
 from picrf._features import evidence
-from picrf._features.evidence import FACTS, WORDS, Evidence
+from picrf._features.evidence import FACTS, WORDS
 from picrf._features.lexicon import Lexicon
 from picrf._features.phrases import token_keys
 from picrf._jit import I32, U64
@@ -19,7 +19,7 @@ from picrf._model.problem import Problem
 from picrf._model.rescoring import Rescorer
 from picrf._options import Options
 
-_LEAST = 0.01
+_LEAST = 0.02
 _ENOUGH = 1 / 3
 """The best F1 comes from a threshold of about half that F1."""
 _SETTINGS = Settings(c1=0.0, c2=1.0, delta=1e-4)
@@ -41,24 +41,24 @@ def fit_rescorer(
     lexicon_of = partial(Lexicon.count, tokens, keys, problem.gold.exact, allowed=allowed)
 
     # Like the CRF, the lexicon that judges a candidate must not have seen its note.
-    found = Evidence(np.zeros((count, FACTS), np.float32), np.zeros((count, WORDS), np.uint64))
+    facts, edges = np.zeros((count, FACTS), np.float32), np.zeros((count, WORDS), np.uint64)
     for fold in masks(problem):
         own = fold[held.spans[:, 0]]
-        found.facts[own], found.words[own] = evidence.gather(
+        facts[own], edges.T[:, own] = evidence.gather(
             tokens, keys, held.spans[own], held.probabilities[own], lexicon_of(~fold)
         )
 
-    word_keys, numbers = np.unique(found.words.ravel(), return_inverse=True)
+    word_keys, numbers = np.unique(edges.ravel(), return_inverse=True)
     usable = np.zeros(len(word_keys), bool)
     if least is None:
-        found.facts[:, 1:] = 0
+        facts[:, 1:] = 0
     else:
-        usable[numbers[allowed(found.words.ravel(), held.spans[:, 0].repeat(WORDS))]] = True
+        usable[numbers[allowed(edges.ravel(), held.spans[:, 0].repeat(WORDS))]] = True
         usable &= np.bincount(numbers, minlength=len(usable)) > 1
     words = ones(numbers, np.arange(count + 1) * WORDS, len(word_keys))[:, usable]
     kinds = one_hot(held.spans[:, 2], types)
     features = sparse.hstack(
-        [sparse.csr_array(found.facts), kinds * _SPARSE_VALUE, words * _SPARSE_VALUE],
+        [sparse.csr_array(facts), kinds * _SPARSE_VALUE, words * _SPARSE_VALUE],
         "csr",
         np.float32,
     )

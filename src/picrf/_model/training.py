@@ -14,7 +14,8 @@ from picrf._engine.training import Summary
 from picrf._errors import PicrfError
 from picrf._features.dictionary import Dictionary
 from picrf._features.extraction import Extractor
-from picrf._features.scoring import AttributeScores, Scorer
+from picrf._features.lookup import AttributeScores
+from picrf._features.scoring import Scorer
 from picrf._features.templates import feature_set
 from picrf._model import gold as annotations
 from picrf._model.heldout import LEAST_ENTITIES, LEAST_NOTES, can_hold_out
