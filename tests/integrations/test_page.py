@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from browsing import browser, opened  # noqa: F401
 from serving import serving
@@ -58,7 +60,7 @@ def test_markup_in_a_note_stays_text(page, model):
 def test_the_slider_hides_what_the_threshold_would_drop(page, model, texts):
     paste(page, texts[0])
     entities = model.tag(texts[0])
-    least = round(sorted(entity.confidence for entity in entities)[len(entities) // 2], 2)
+    least = math.ceil(100 * min(entity.confidence for entity in entities)) / 100
     page.fill("#threshold", f"{least:g}")
     kept = model.tag(texts[0], threshold=least)
     assert 0 < len(kept) < len(entities)
