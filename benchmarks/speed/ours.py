@@ -8,7 +8,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -57,7 +56,10 @@ def optimise(run: Run, corpus: str, threads: int, tighter: int = 1) -> Figures:
         meters.append(Meter())
         return found
 
-    rule = partial(Settings, epsilon=Settings.epsilon / tighter, delta=Settings.delta / tighter)
+    def rule(*arguments: Any, **named: Any) -> Settings:
+        usual = Settings(*arguments, **named)
+        return replace(usual, epsilon=usual.epsilon / tighter, delta=usual.delta / tighter)
+
     with patch.multiple(problem, collect=collect_and_start, Settings=rule):
         model, summary = fit(documents, Options(**_LIKE_CRFSUITE, keep_tokens=True), threads)
     (meter,) = meters

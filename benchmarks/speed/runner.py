@@ -18,6 +18,7 @@ Results = dict[str, list[Figures]]
 
 _ROOT = Path(__file__).resolve().parents[2]
 _ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+_KEEP_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # Or each launch may compile Numba's source.
 
 
 def saved_results(folder: Path) -> Results:
@@ -61,7 +62,7 @@ class Runner:
         result = subprocess.run(
             [sys.executable, "-m", "benchmarks.speed.job", json.dumps([*order, began])],
             cwd=_ROOT,
-            env=os.environ | _ONE_BLAS_THREAD,
+            env=os.environ | _ONE_BLAS_THREAD | _KEEP_BYTECODE,
             capture_output=True,
             encoding="utf-8",
         )
