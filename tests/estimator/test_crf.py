@@ -81,6 +81,13 @@ def test_a_sequence_gets_the_same_answer_alone_or_in_any_batch(training, unseen,
     assert crf.predict([[]]) == crf.predict_marginals([[]]) == [[]]
 
 
+@pytest.mark.parametrize("model_type", MODEL_TYPES)
+def test_ties_break_alike_alone_and_in_a_batch(training, unseen, model_type):
+    crf = CRF(c1=1e6, model_type=model_type).fit(*training)
+    assert crf.state_features_ == crf.transition_features_ == {}
+    assert crf.predict(unseen[0]) == list(map(crf.predict_single, unseen[0]))
+
+
 def test_threads_may_share_a_model(crf, unseen):
     X = [sequence * n for sequence in unseen[0] for n in range(1, 40)]
     with ThreadPoolExecutor(4) as pool:

@@ -1,14 +1,13 @@
-"""Each token's score for each label, from its attributes."""
+"""From tokens' attributes to their scores for each label, or straight to one sequence's path."""
 
-from picrf._jit import F32, I32, F32s, kernel
+import numpy as np
+
+from picrf._engine.graph import Wiring
+from picrf._jit import F32, I32, F32s, helper, kernel
 
 
-@kernel
-def add_scores(
-    entries: I32, counts: I32, bounds: I32, labels: I32, weights: F32, scores: F32s
-) -> None:
-    """`entries` alternates an attribute's number, negative if unknown, with the bits of its value.
-    Token t has `counts[t]` of them. Attribute a has the weights from `bounds[a]` on."""
+@helper
+def _add(entries: I32, counts: I32, bounds: I32, labels: I32, weights: F32, scores: F32s) -> None:
     values, first = entries.view(weights.dtype), 0
     for token in range(len(counts)):
         row, stop = scores[token], first + 2 * counts[token]
@@ -18,3 +17,56 @@ def add_scores(
                 for weight in range(bounds[attribute], bounds[attribute + 1]):
                     row[labels[weight]] += value * weights[weight]
         first = stop
+
+
+@kernel
+def add_scores(
+    entries: I32, counts: I32, bounds: I32, labels: I32, weights: F32, scores: F32s
+) -> None:
+    """`entries` alternates an attribute's number, negative if unknown, with the bits of its value.
+    Token t has `counts[t]` of them. Attribute a has the weights from `bounds[a]` on."""
+    _add(entries, counts, bounds, labels, weights, scores)
+
+
+@kernel
+def best_path(
+    entries: I32,
+    counts: I32,
+    bounds: I32,
+    labels: I32,
+    weights: F32,
+    label_count: int,
+    graph: Wiring,
+    edge_scores: F32,
+) -> I32:
+    """`add_scores` and `viterbi` for one sequence, with the same roundings and ties.
+
+    It uses no wide vectors: a lone sequence would leave their lanes idle, and on some CPUs they
+    slow the Python code that runs between calls.
+    """
+    length, boundary = len(counts), len(graph.column) - 1
+    scores = np.zeros((length, label_count), np.float32)
+    _add(entries, counts, bounds, labels, weights, scores)
+    bests = np.full((length + 1, boundary + 1), -np.inf, np.float32)
+    bests[0, boundary] = 0
+    for token in range(length):
+        before, now, greatest = bests[token], bests[token + 1], np.float32(-np.inf)
+        for state in range(boundary):
+            best = np.float32(-np.inf)
+            for edge in range(graph.in_bounds[state], graph.in_bounds[state + 1]):
+                best = max(best, before[graph.source[edge]] + edge_scores[edge])
+            now[state] = best + scores[token, graph.column[state]]
+            greatest = max(greatest, now[state])
+        for state in range(boundary):
+            now[state] -= greatest
+
+    path, state = np.empty(length, np.int32), boundary
+    for token in range(length, 0, -1):
+        edges = range(graph.in_bounds[state], graph.in_bounds[state + 1])
+        top, state = np.float32(-np.inf), 0
+        for edge in edges:
+            value = bests[token, graph.source[edge]] + edge_scores[edge]
+            if value > top:
+                top, state = value, graph.source[edge]
+        path[token - 1] = state
+    return path

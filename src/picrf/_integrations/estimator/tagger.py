@@ -16,14 +16,13 @@ from picrf._errors import PicrfError
 from picrf._files import StrPath, replacing
 from picrf._integrations.estimator.features import Reader, iterated
 from picrf._integrations.estimator.labels import MODEL_TYPES, graph_of, state_name
-from picrf._integrations.estimator.scoring import add_scores
+from picrf._integrations.estimator.scoring import add_scores, best_path
 from picrf._jit import F32, I32, F32s
 from picrf._model import container
 
 Result = TypeVar("Result")
 
 _BATCH_TOKENS = 2**12
-_FROM_THE_START = np.zeros(1, np.int32)
 
 
 class Tagger:
@@ -50,10 +49,10 @@ class Tagger:
     def best(self, sequence: Any) -> list[str]:
         """`best_of_each` for one sequence, with none of a batch's bookkeeping."""
         entries, counts = self._reader.read(sequence, "xseq")
-        if not counts:
-            return []
-        scores, lengths = self._scores(bytearray(entries), counts), np.array([len(counts)], "i4")
-        states = viterbi(self._graph.wiring, self._edge_scores, scores, _FROM_THE_START, lengths)
+        tokens = np.frombuffer(bytearray(entries), np.int32), np.array(counts, np.int32)
+        states = best_path(
+            *tokens, *self._state_weights, len(self.labels), self._graph.wiring, self._edge_scores
+        )
         return self._label_of_state[states].tolist()
 
     def best_of_each(self, sequences: Any, name: str = "X") -> Iterator[list[str]]:
