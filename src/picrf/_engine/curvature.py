@@ -10,9 +10,11 @@ moves in such a direction either, so the sketch has them exactly.
 """
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from picrf._engine.design import Design, Matrix
@@ -24,6 +26,8 @@ from picrf._jit import F32, F64, I32s
 
 _LARGEST_BLOCK = 1000
 _MOST_DRAWS = 16
+_TOKENS_AT_ONCE = 2**14
+"""Of detours. Each needs some kilobytes while its attributes are multiplied out."""
 _UNSEEN = 0.5
 """The curvature allowed for detours too rare to be drawn."""
 _TRUST_IN_DIAGONAL = 0.1
@@ -36,14 +40,19 @@ def sketch(objective: Objective, weights: F32, loss: float, c1: float, c2: float
     # There is about one detour for each unit of the loss, and ten for each weight are enough.
     draws = int(min(max(10 * block / max(loss, 1), 1), _MOST_DRAWS))
     paths = objective.draw(weights, draws)
-    detours = _detours(graph, design, layout, paths)
-    diagonal = np.bincount(detours.indices, np.square(detours.data), layout.size) / draws
+    detours, diagonal = list(_detours(graph, design, layout, paths)), np.zeros(layout.size)
+    for some in detours:
+        diagonal += np.bincount(some.indices, np.square(some.data), layout.size)
+    diagonal /= draws
 
     # L1 stops weights at zero one by one, which spoils a step that moves them together.
     met = np.flatnonzero(diagonal[:0] if c1 else diagonal)
     stiff = np.sort(met[(-diagonal[met]).argsort(kind="stable")[:block]]).astype(np.int32)
-    chosen, floor = detours[:, stiff].astype(np.float64), 2 * c2 + _UNSEEN
-    hessian = (chosen.T @ chosen).toarray(order="C") / draws
+    hessian, floor = np.zeros((len(stiff), len(stiff))), 2 * c2 + _UNSEEN
+    for some in detours:
+        chosen = some[:, stiff].astype(np.float64)
+        hessian += (chosen.T @ chosen).toarray(order="C")
+    hessian /= draws
     hessian[np.diag_indices(len(stiff))] = hessian.diagonal() * (1 + 1e-6) + floor
     cholesky(hessian)
 
@@ -67,14 +76,32 @@ def _dense_diagonal(graph: Graph, design: Design, layout: Layout, paths: I32s) -
     return diagonal
 
 
-def _detours(graph: Graph, design: Design, layout: Layout, paths: I32s) -> Matrix:
-    """A row for each detour of each path: its weight counts less the gold path's."""
-    gold, tokens = layout.gold_states, len(design.tags)
-    opens = np.zeros(tokens + 1, bool)
+def _detours(graph: Graph, design: Design, layout: Layout, paths: I32s) -> Iterator[Matrix]:
+    """A row for each detour of each path, some rows at a time."""
+    opens = np.zeros(len(design.tags) + 1, bool)
     opens[design.bounds] = True
-    places = np.flatnonzero(paths != gold)
-    token, drawn = places % tokens, paths.ravel()[places]
+    places = np.flatnonzero(paths != layout.gold_states)
+    token, drawn = places % len(design.tags), paths.ravel()[places]
     begins = opens[token] | (np.diff(places, prepend=-2) > 1)
+    firsts, slots = np.flatnonzero(begins), layout.slots.tocsc()
+    cuts = firsts[np.diff(firsts // _TOKENS_AT_ONCE, prepend=0) > 0]
+    for part in zip(*(np.split(each, cuts) for each in (token, drawn, begins)), strict=True):
+        yield _differences(graph, design, layout, slots, opens, *part)
+
+
+def _differences(
+    graph: Graph,
+    design: Design,
+    layout: Layout,
+    slots: sparse.csc_array,
+    opens: NDArray[np.bool_],
+    token: NDArray[np.intp],
+    drawn: NDArray[np.int32],
+    begins: NDArray[np.bool_],
+) -> Matrix:
+    """Each detour's weight counts less the gold path's. `opens` marks the tokens that begin a
+    sequence. The last three have an entry for each token of the detours."""
+    gold, tokens = layout.gold_states, len(design.tags)
     ends, detour = np.roll(begins, -1), begins.cumsum() - 1
     count, boundary = int(begins.sum()), len(graph.states) - 1
 
@@ -97,7 +124,7 @@ def _detours(graph: Graph, design: Design, layout: Layout, paths: I32s) -> Matri
 
     moved = np.flatnonzero(graph.column[drawn] != graph.column[gold[token]])
     distinct, row = np.unique(token[moved], return_inverse=True)
-    attributes, slots = design.attributes(distinct), layout.slots.tocsc()
+    attributes = design.attributes(distinct)
     for column in range(graph.columns):
         signs = (graph.column[drawn[moved]] == column).astype(np.float32)
         signs -= graph.column[gold[token[moved]]] == column
@@ -113,4 +140,5 @@ def _detours(graph: Graph, design: Design, layout: Layout, paths: I32s) -> Matri
         piece = (mix @ attributes @ numbering).tocoo()
         pieces.append((piece.data, piece.row, piece.col))
     values, rows, columns = map(np.concatenate, zip(*pieces, strict=True))
-    return sparse.csr_array((values, (rows, columns)), (count, layout.size))
+    cells = (rows.astype(np.int32), columns.astype(np.int32))
+    return sparse.csr_array((values, cells), (count, layout.size))

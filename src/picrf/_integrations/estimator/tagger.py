@@ -49,10 +49,9 @@ class Tagger:
     def best(self, sequence: Any) -> list[str]:
         """`best_of_each` for one sequence, with none of a batch's bookkeeping."""
         entries, counts = self._reader.read(sequence, "xseq")
-        tokens = np.frombuffer(bytearray(entries), np.int32), np.array(counts, np.int32)
-        states = best_path(
-            *tokens, *self._state_weights, len(self.labels), self._graph.wiring, self._edge_scores
-        )
+        numbers, sizes = np.frombuffer(bytearray(entries), np.int32), np.array(counts, np.int32)
+        labels, wiring = len(self.labels), self._graph.wiring
+        states = best_path(numbers, sizes, *self._state_weights, labels, wiring, self._edge_scores)
         return self._label_of_state[states].tolist()
 
     def best_of_each(self, sequences: Any, name: str = "X") -> Iterator[list[str]]:
