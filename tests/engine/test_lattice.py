@@ -58,6 +58,13 @@ def test_rounding_does_not_build_up_in_a_text_that_repeats(period):
 
 
 @every_model
+def test_rounding_does_not_build_up_in_a_random_text(model_type, scheme):
+    twins = Twins(model_type, scheme, np.random.default_rng(1), 3)
+    posterior, _ = twins.chain.posterior(*twins.batch(twins.scores([100_000])))
+    assert_allclose(posterior.marginals.sum(axis=1), 1, rtol=0, atol=1e-5)
+
+
+@every_model
 @pytest.mark.parametrize("size", [10, 20, 30, 100])
 def test_extreme_weights(model_type, scheme, size):
     for seed in range(3):

@@ -32,6 +32,7 @@ _FLOOR = 1e-30
 _SAFE_GAIN = 1e17
 _LONG = 256
 _STEPS_BETWEEN_FLUSHES = 256
+_STEPS_BETWEEN_RESCALES = 256
 
 
 @helper
@@ -210,6 +211,16 @@ def forward_backward(
                     _write_rows(forwards, starts, lengths, position - 1, tile)
             else:
                 sums[:] = 0
+
+            # alpha . beta is 1, but over a long sequence roundings would carry it away.
+            if position and position % _STEPS_BETWEEN_RESCALES == 0:
+                whole = splat(0.0)
+                for state in range(boundary):
+                    alpha = load(alphas, before + state * width)
+                    whole = fma(alpha, load(current, state * LANES), whole)
+                whole = if_less(position, length, whole, 1.0)
+                for state in range(boundary):
+                    store(current, state * LANES, load(current, state * LANES) / whole)
 
             unflushed += 1
             last = position == 0 and first + count == len(all_starts)
