@@ -13,7 +13,7 @@ from benchmarks.speed.runner import Results
 from benchmarks.speed.targets import Line
 
 _COLUMNS = ("Work", "picrf", "Against", "Result", "Target", "Met", "Peak MB", "Runs")
-_TIMES = ("seconds", "process", "iteration", "predict", "predict_single")
+_TIMES = ("seconds", "process", "iteration", "ours")
 _FORMS = {"f1": "{:.4f}", "loss": "{:,.2f}", "memory": "{:,.0f} MB", "peak": "{:,.0f} MB"}
 
 
@@ -22,7 +22,8 @@ def table(lines: Iterable[Line], results: Results) -> Iterator[str]:
     yield "|---" * len(_COLUMNS) + "|"
     for line in lines:
         sides = [results.get(str(job), []) for job in (line.ours, line.other) if job]
-        values = [[run[line.figure] for run in runs] for runs in sides]
+        names = (line.figure, line.other_figure or line.figure)
+        values = [[run[name] for run in runs] for name, runs in zip(names, sides, strict=False)]
         result, met = "", "not measured"
         if all(values):
             value = line.target.value(_middle(values[0]), _middle(values[-1]))

@@ -61,21 +61,21 @@ def _converged(name: str, corpus: str) -> Iterator[Line]:
 
 
 def _tag() -> Iterator[Line]:
-    peer = Job("theirs.tag", peer=True, needs=_THEIR_TAGGER)
-    one, two = (Job("ours.tag", (threads,), needs=_OUR_TAGGER) for threads in (1, 2))
+    peer = Job("theirs.tag", peer=True, needs=(_THEIR_TAGGER,))
+    one, two = (Job("ours.tag", (threads,), needs=(_OUR_TAGGER,)) for threads in (1, 2))
     yield Line("Tag three corpora, 1 thread", "seconds", one, peer, faster(10))
     yield Line("Tag three corpora, 2 threads", "seconds", two, peer, faster(16))
     yield Line("Test F1 of those models", "f1", _OUR_TAGGER, _THEIR_TAGGER, targets.HIGHER)
 
 
 def _note() -> Iterator[Line]:
-    ours = Job("ours.tag_notes", needs=_OUR_TAGGER)
-    peer = Job("theirs.tag_notes", peer=True, needs=_THEIR_TAGGER)
+    ours = Job("ours.tag_notes", needs=(_OUR_TAGGER,))
+    peer = Job("theirs.tag_notes", peer=True, needs=(_THEIR_TAGGER,))
     yield Line("Tag MACCROBAT, a note a call", "seconds", ours, peer, faster(3))
 
 
 def _start_up() -> Iterator[Line]:
-    ours, peer = Job("ours.start_up", needs=_OUR_TAGGER), Job("theirs.start_up", peer=True)
+    ours, peer = Job("ours.start_up", needs=(_OUR_TAGGER,)), Job("theirs.start_up", peer=True)
     title = "`picrf tag` on one note, against a trivial Numba script"
     yield Line(title, "seconds", ours, peer, at_most(1.6))
 
@@ -117,7 +117,7 @@ def _training(every: int, long_sequence: bool = False) -> Job:
 
 
 def _tagging(copies: int, long_sequence: bool = False) -> Job:
-    return Job("ours.tag_at_scale", (copies, long_sequence), slow=True, needs=_OUR_TAGGER)
+    return Job("ours.tag_at_scale", (copies, long_sequence), slow=True, needs=(_OUR_TAGGER,))
 
 
 def _scale() -> Iterator[Line]:
@@ -145,11 +145,12 @@ def _folds(timed: int) -> Iterator[Line]:
 
 
 def _estimators(name: str, corpus: str, c1: float, c2: float) -> Iterator[Line]:
-    job, case = "estimators.fit_and_predict", f"{name}, c1 = {c1:g}, c2 = {c2:g}"
+    job, case = "estimators.fit", f"{name}, c1 = {c1:g}, c2 = {c2:g}"
     ours = Job(job, ("picrf", corpus, c1, c2), slow=True)
     peer = Job(job, ("sklearn_crfsuite", corpus, c1, c2), peer=True, slow=True)
     yield Line(f"`CRF.fit` on {case}", "seconds", ours, peer, faster(3))
     yield Line("Its loss", "loss", ours, peer, targets.LOSS_KEPT)
     yield Line("Its test tags that agree", "tags", ours, peer, targets.TAGS_AGREE)
-    yield Line("Its `predict`", "predict", ours, peer, faster(1))
-    yield Line("Its `predict_single`", "predict_single", ours, peer, faster(1))
+    for method in ("predict", "predict_single"):
+        both = Job("estimators.predict", (method, corpus, c1, c2), needs=(ours, peer))
+        yield Line(f"Its `{method}`", "ours", both, both, faster(1), other_figure="theirs")

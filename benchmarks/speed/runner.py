@@ -40,9 +40,10 @@ class Runner:
         """Each job that this runner has not yet run. The sides take turns, repeat by repeat."""
         named = [job for line in lines for job in (line.ours, line.other) if job]
         results, due = saved_results(self.inputs.folder), []
-        for job in [*(job.needs for job in named if job.needs), *named]:
-            reused = self.peers == "skip" or (self.peers == "reuse" and results.get(str(job)))
-            if job not in self._seen and not (job.peer and reused):
+        for job in [*(needed for each in named for needed in each.needs), *named]:
+            skipped = self.peers == "skip" and any(each.peer for each in (job, *job.needs))
+            reused = self.peers == "reuse" and job.peer and results.get(str(job))
+            if job not in self._seen and not skipped and not reused:
                 self._seen.add(job)
                 results.pop(str(job), None)
                 due.append(job)
@@ -55,7 +56,7 @@ class Runner:
                     file.write(json.dumps(results, indent=1).encode())
 
     def once(self, job: Job) -> Figures | None:
-        if job in self.failed or job.needs in self.failed:
+        if self.failed & {job, *job.needs}:
             return None
         inputs, began = self.inputs, time.time()
         order = [job.function, job.arguments, str(inputs.data), str(inputs.folder), inputs.quick]

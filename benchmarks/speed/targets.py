@@ -13,8 +13,8 @@ class Job:
     peer: bool = False
     slow: bool = False
     """Whether it takes about a minute or more, and so has the smaller count of repeats."""
-    needs: "Job | None" = None
-    """A job that leaves a file for this one."""
+    needs: tuple["Job", ...] = ()
+    """The jobs that leave files for this one."""
 
     def __str__(self) -> str:
         return f"{self.function}({', '.join(map(str, self.arguments))})"
@@ -36,6 +36,8 @@ class Line:
     ours: Job
     other: Job | None
     target: Target
+    other_figure: str | None = None
+    """The other's figure, if it has another name."""
 
 
 def faster(times: float) -> Target:

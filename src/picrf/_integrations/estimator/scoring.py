@@ -41,8 +41,8 @@ def best_path(
 ) -> I32:
     """`add_scores` and `viterbi` for one sequence, with the same roundings and ties.
 
-    It uses no wide vectors: a lone sequence would leave their lanes idle, and on some CPUs they
-    slow the Python code that runs between calls.
+    A lone sequence would leave fifteen of `viterbi`'s lanes idle, and with two calls instead of
+    this one `predict_single` takes about half as long again.
     """
     length, boundary = len(counts), len(graph.column) - 1
     scores = np.zeros((length, label_count), np.float32)
