@@ -2,8 +2,12 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
+from pathlib import Path
+from subprocess import DEVNULL, Popen
 from typing import Annotated, Any, TypeVar, cast, get_origin
 
 import numba
@@ -11,6 +15,7 @@ import numpy as np
 from numba.core import event, types
 from numpy.typing import NDArray
 
+from picrf._engine.threads import thread_count
 from picrf._progress import log, progress
 
 # Contiguous arrays; a trailing `s` means two dimensions.
@@ -48,7 +53,15 @@ _KERNEL_MODULES = (
     "_model.rescoring",
     "_integrations.estimator.scoring",
 )
-_kernels: list[Callable[[], Any]] = []
+_COMPILE_BACKWARDS = """
+import sys
+sys.path[:] = sys.argv[1:]
+from picrf._jit import _all_kernels
+for load in reversed(_all_kernels()):
+    load()
+"""
+_kernels: dict[str, list[Callable[[], Any]]] = {}
+"""What loads each kernel of a module."""
 _njit: Any = functools.partial(cast(Any, numba.njit), error_model="numpy", no_cfunc_wrapper=True)
 
 
@@ -84,7 +97,7 @@ def kernel(function: Function, *, reorder_sums: bool = False) -> Function:
             _compile_all()
         return dispatcher
 
-    _kernels.append(load)
+    _kernels.setdefault(function.__module__, []).append(load)
     return cast(Function, functools.wraps(function)(lambda *arguments: ready()(*arguments)))
 
 
@@ -111,12 +124,36 @@ def _numba_type(annotation: Any) -> Any:
 
 @functools.cache
 def _compile_all() -> None:
+    kernels = _all_kernels()
+    with _second_compiler(), progress("Compiling", len(kernels)) as update:
+        for done, load in enumerate(kernels):
+            update(done, f"{done} of {len(kernels)} kernels")
+            load()
+
+
+def _all_kernels() -> list[Callable[[], Any]]:
+    """In one order in every process, whatever it imported first."""
     for module in _KERNEL_MODULES:
         import_module(f"picrf.{module}")
-    with progress("Compiling", len(_kernels)) as update:
-        for done, load in enumerate(_kernels):
-            update(done, f"{done} of {len(_kernels)} kernels")
-            load()
+    return [load for module in _KERNEL_MODULES for load in _kernels[f"picrf.{module}"]]
+
+
+@contextmanager
+def _second_compiler() -> Iterator[None]:
+    """Numba compiles on one thread, so another process starts from the last kernel, and the two
+    meet in the disk cache. If it fails or falls behind, this process does the work."""
+    process = None
+    # In a frozen or embedded Python, `sys.executable` is the user's own program.
+    if thread_count(None) > 1 and Path(sys.executable or "").name.lower().startswith("python"):
+        command = [sys.executable, "-P", "-c", _COMPILE_BACKWARDS, *map(str, sys.path)]
+        with suppress(OSError):
+            process = Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
+    try:
+        yield
+    finally:
+        if process:
+            process.kill()
+            process.wait()
 
 
 @functools.cache
