@@ -44,7 +44,7 @@ class Chain:
         """The marginal of each state at each token, and each sequence's log Z."""
         order, starts, lengths = longest_first(bounds)
         states = np.arange(len(self.graph.states) - 1, dtype=np.uint32)
-        marginals, forwards = table(len(scores), len(states)), table(len(scores), len(states))
+        marginals, forwards = (table(len(scores), len(states), np.empty) for _ in range(2))
         log_z, in_logs = np.empty(len(order)), np.empty(len(order), np.uint8)
         log_z[order], in_logs[order] = self._sweep(
             scores, starts, lengths, states, marginals, forwards, _NO_COUNTS

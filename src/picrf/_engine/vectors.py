@@ -204,9 +204,9 @@ def padded(columns: int) -> int:
     return -(-columns // LANES) * LANES
 
 
-def table(rows: int, columns: int) -> F32s:
-    """Zeros whose rows are whole vectors, each on a cache line of its own."""
+def table(rows: int, columns: int, make: Callable[..., F32] = np.zeros) -> F32s:
+    """Zeros, or what `make` gives, in rows of whole vectors, each on a cache line of its own."""
     size = rows * padded(columns)
-    room = np.zeros(size + LANES, np.float32)
+    room = make(size + LANES, np.float32)
     skip = -(room.__array_interface__["data"][0] // 4) % LANES
     return room[skip : skip + size].reshape(rows, padded(columns))

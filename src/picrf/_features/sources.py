@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from picrf._errors import PicrfError
 from picrf._jit import I32, U8, U32, kernel
-from picrf._text.alphabet import ALPHABET, SYLLABLE, to_codes
-from picrf._text.tokenizer import JOINED, NEW_LINE
+from picrf._text.alphabet import to_codes
+from picrf._text.tokenizer import NEW_LINE
 from picrf._text.tokens import Tokens, given_tokens, token_rows
 
-_LONGEST_WORD = 40
 _LONGEST_HEADING = 8
 _COLON = ord(":")
 
@@ -36,28 +35,10 @@ def _token(tokens: Tokens) -> Strings:
     return Strings(tokens.codes, tokens.starts, tokens.ends)
 
 
-@kernel
-def _find_words(codes: U32, kinds: U8, starts: I32, ends: I32, gaps: U8) -> tuple[I32, I32]:
-    word_starts, word_ends, first = np.zeros_like(starts), np.zeros_like(starts), 0
-    for token in range(1, len(starts) + 1):
-        if (
-            token < len(starts)
-            and gaps[token] == JOINED
-            and min(kinds[codes[starts[token - 1]]], kinds[codes[starts[token]]]) >= SYLLABLE
-        ):
-            continue
-        if token - first > 1 and ends[token - 1] - starts[first] <= _LONGEST_WORD:
-            for inside in range(first, token):
-                word_starts[inside], word_ends[inside] = starts[first], ends[token - 1]
-        first = token
-    return word_starts, word_ends
-
-
 def _word(tokens: Tokens) -> Strings:
     """The letters, digits and syllables around the token, where they are more than the token
     itself: `spotting으로`, `HbA1c`."""
-    found = _find_words(tokens.codes, ALPHABET.kind, tokens.starts, tokens.ends, tokens.gaps)
-    return Strings(tokens.codes, *found)
+    return Strings(tokens.codes, *tokens.words)
 
 
 def _head(tokens: Tokens) -> Strings:

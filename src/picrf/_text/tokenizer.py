@@ -22,6 +22,7 @@ VERSION = 1
 # What lies before a token.
 JOINED, SPACED, NEW_LINE = range(3)
 
+_LONGEST_WORD = 40
 _STOP, _CAPITAL, _SMALL = ord("."), ord("A"), ord("a")
 _TERMINATORS = tuple(map(ord, ".!?。"))
 _CLOSERS = tuple(map(ord, ")]\"'”’"))
@@ -66,6 +67,24 @@ def find_gaps(codes: U32, alphabet: Alphabet, starts: I32, ends: I32) -> U8:
             gap = max(gap, NEW_LINE if alphabet.kind[codes[place]] == LINE_BREAK else SPACED)
         gaps[token] = gap
     return gaps
+
+
+@kernel
+def find_words(codes: U32, kinds: U8, starts: I32, ends: I32, gaps: U8) -> tuple[I32, I32]:
+    """For each token, the span of the word that it is a part of, or 0 to 0 if there is none."""
+    word_starts, word_ends, first = np.zeros_like(starts), np.zeros_like(starts), 0
+    for token in range(1, len(starts) + 1):
+        if (
+            token < len(starts)
+            and gaps[token] == JOINED
+            and min(kinds[codes[starts[token - 1]]], kinds[codes[starts[token]]]) >= SYLLABLE
+        ):
+            continue
+        if token - first > 1 and ends[token - 1] - starts[first] <= _LONGEST_WORD:
+            for inside in range(first, token):
+                word_starts[inside], word_ends[inside] = starts[first], ends[token - 1]
+        first = token
+    return word_starts, word_ends
 
 
 @kernel

@@ -14,7 +14,7 @@ from picrf._documents import Document, GivenTokens, check_note
 from picrf._errors import PicrfError
 from picrf._jit import I32, U8, U32
 from picrf._text.alphabet import ALPHABET, INSEPARABLE, NormalText, attaches, normalise
-from picrf._text.tokenizer import NEW_LINE, find_gaps, find_sentences, find_tokens
+from picrf._text.tokenizer import NEW_LINE, find_gaps, find_sentences, find_tokens, find_words
 
 Note = str | Document
 
@@ -51,6 +51,10 @@ class Tokens:
     def sequence_of(self) -> I32:
         lengths = np.diff(self.sequence_bounds)
         return np.arange(len(lengths), dtype=np.int32).repeat(lengths)
+
+    @cached_property
+    def words(self) -> tuple[I32, I32]:
+        return find_words(self.codes, ALPHABET.kind, self.starts, self.ends, self.gaps)
 
     def offsets(self, firsts: Any, lasts: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Where the spans from token `firsts` to token `lasts` start and end in `text`."""
