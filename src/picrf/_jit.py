@@ -66,8 +66,10 @@ _njit: Any = functools.partial(cast(Any, numba.njit), error_model="numpy", no_cf
 
 
 def helper(function: Function) -> Function:
-    """A function that only kernels call."""
-    return cast(Function, _njit(function, no_cpython_wrapper=True, forceinline=True))
+    """A function that only kernels call. Unless it returns an array, it counts no references to
+    the arrays that it is lent, as each count is an atomic operation."""
+    counts = get_origin(inspect.signature(function).return_annotation) is Annotated
+    return cast(Function, _njit(function, no_cpython_wrapper=True, forceinline=True, _nrt=counts))
 
 
 def kernel(function: Function, *, reorder_sums: bool = False) -> Function:

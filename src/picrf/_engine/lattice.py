@@ -16,6 +16,7 @@ from picrf._engine.graph import Wiring
 from picrf._engine.vectors import (
     LANES,
     Vector,
+    add_lanes,
     exp,
     fma,
     if_less,
@@ -31,6 +32,7 @@ from picrf._jit import F32, F64, I32, U32, F32s, helper, kernel
 _FLOOR = 1e-30
 _SAFE_GAIN = 1e17
 _LONG = 256
+_RING = 4  # The steps whose `ahead` is kept, as `_add_pairs` takes them.
 _STEPS_BETWEEN_FLUSHES = 256
 _STEPS_BETWEEN_RESCALES = 256
 
@@ -92,6 +94,22 @@ def _write_rows(rows: F32s, starts: I32, lengths: I32, position: int, tile: F32)
             store(tile, (chunk + lane) * LANES, splat(0.0))
 
 
+@helper
+def _mixed(vectors: F32, base: int, stride: int, states: U32, factors: F32, edges: range) -> Vector:
+    """The sum over `edges` of each one's factor times the vector of the state at its other end."""
+    even = odd = splat(0.0)  # Two sums, so that neither waits for the other.
+    edge, stop = np.int64(edges.start), np.int64(edges.stop)
+    while edge + 1 < stop:
+        a, b = np.uint64(edge), np.uint64(edge + 1)
+        even = fma(load(vectors, base + states[a] * stride), factors[a], even)
+        odd = fma(load(vectors, base + states[b] * stride), factors[b], odd)
+        edge += 2
+    if edge < stop:
+        a = np.uint64(edge)
+        even = fma(load(vectors, base + states[a] * stride), factors[a], even)
+    return even + odd
+
+
 @kernel
 def forward_backward(
     graph: Wiring,
@@ -123,9 +141,11 @@ def forward_backward(
     alphas, emits = _history(all_lengths, states), _history(all_lengths, columns + 1)
     steps = _history(all_lengths, 2)  # Each step's 1 / scale, and its greatest score.
     tile, sums = scratch((states + LANES) * LANES), scratch((states + LANES) * LANES)
-    current, ahead = scratch(states * LANES), scratch(states * LANES)
+    current, aheads = scratch(states * LANES), scratch(states * _RING * LANES)
     pair_sums, room = scratch(len(edge_counts) * LANES), scratch(LANES)
-    log_z = np.empty(len(all_starts))
+    log_z, out_factors = np.empty(len(all_starts)), np.empty(len(factors), np.float32)
+    for out, edge in enumerate(graph.out_edge):
+        out_factors[out] = factors[edge]
 
     first = unflushed = 0
     while first < len(all_starts):
@@ -152,17 +172,9 @@ def forward_backward(
 
             before, scale = position * alpha_stride, splat(0.0)
             for state in range(states):
-                edge, stop = np.int64(graph.in_bounds[state]), np.int64(graph.in_bounds[state + 1])
-                even = odd = splat(0.0)  # Two sums, so that neither waits for the other.
-                while edge + 1 < stop:
-                    a, b = np.uint64(edge), np.uint64(edge + 1)
-                    even = fma(load(alphas, before + graph.source[a] * width), factors[a], even)
-                    odd = fma(load(alphas, before + graph.source[b] * width), factors[b], odd)
-                    edge += 2
-                if edge < stop:
-                    a = np.uint64(edge)
-                    even = fma(load(alphas, before + graph.source[a] * width), factors[a], even)
-                alpha = fma(even + odd, load(tile, graph.column[state] * LANES), _FLOOR)
+                incoming = range(graph.in_bounds[state], graph.in_bounds[state + 1])
+                arriving = _mixed(alphas, before, width, graph.source, factors, incoming)
+                alpha = fma(arriving, load(tile, graph.column[state] * LANES), _FLOOR)
                 store(current, state * LANES, alpha)
                 scale = scale + alpha
             inverse = alive / scale
@@ -176,7 +188,7 @@ def forward_backward(
         for state in range(states):
             store(current, state * LANES, splat(0.0))
         for position in range(lengths[0], -1, -1):
-            before = position * alpha_stride
+            before, turn = position * alpha_stride, position % _RING * states * LANES
             alive = if_less(length, position, 0.0, 1.0)
             inverse = load(steps, position * step_stride) * alive
             restarting = load(current, boundary * LANES)
@@ -185,21 +197,12 @@ def forward_backward(
                 beta = load(current, state * LANES) * inverse
                 gain = maximum(beta, gain)
                 emit = load(emits, position * emit_stride + graph.column[state] * width)
-                store(ahead, state * LANES, fma(beta, emit, _FLOOR))
+                store(aheads, turn + state * LANES, fma(beta, emit, _FLOOR))
             for state in range(states):
                 alpha = load(alphas, before + state * width)
-                beta = splat(_FLOOR)
                 outgoing = range(graph.out_bounds[state], graph.out_bounds[state + 1])
-                if len(edge_counts):
-                    for out in outgoing:
-                        onward = load(ahead, graph.out_target[out] * LANES)
-                        beta = fma(onward, factors[graph.out_edge[out]], beta)
-                        pairs = fma(alpha, onward, load(pair_sums, out * LANES))
-                        store(pair_sums, out * LANES, pairs)
-                else:
-                    for out in outgoing:
-                        onward = load(ahead, graph.out_target[out] * LANES)
-                        beta = fma(onward, factors[graph.out_edge[out]], beta)
+                beta = _mixed(aheads, turn, LANES, graph.out_target, out_factors, outgoing)
+                beta = beta + _FLOOR
                 store(current, state * LANES, beta)
                 if state < boundary:
                     slot = output_column[state] * LANES
@@ -222,11 +225,14 @@ def forward_backward(
                 for state in range(boundary):
                     store(current, state * LANES, load(current, state * LANES) / whole)
 
-            unflushed += 1
-            last = position == 0 and first + count == len(all_starts)
-            if len(edge_counts) and (last or unflushed == _STEPS_BETWEEN_FLUSHES):
-                _flush(graph, factors, pair_sums, edge_counts)
-                unflushed = 0
+            if len(edge_counts) and turn == 0:
+                taken = min(lengths[0] + 1 - position, _RING)
+                _add_pairs(graph, alphas[before:], alpha_stride, width, aheads, taken, pair_sums)
+                unflushed += _RING
+                last = position == 0 and first + count == len(all_starts)
+                if last or unflushed >= _STEPS_BETWEEN_FLUSHES:
+                    _flush(graph, factors, pair_sums, edge_counts)
+                    unflushed = 0
 
         store(room, 0, gain)
         for lane in range(count):
@@ -243,12 +249,31 @@ def forward_backward(
 
 
 @helper
+def _add_pairs(
+    graph: Wiring, alphas: F32, stride: int, width: int, aheads: F32, steps: int, pair_sums: F32
+) -> None:
+    """Add alpha[i] * ahead[j] to the sum of each edge i->j, for up to four steps at once. A large
+    graph's sums outgrow the fastest cache, so they are visited seldom."""
+    turn = len(graph.column) * LANES
+    for state in range(len(graph.column)):
+        place, nothing = state * width, splat(0.0)
+        a = load(alphas, place)
+        b = load(alphas, place + stride) if steps > 1 else nothing
+        c = load(alphas, place + 2 * stride) if steps > 2 else nothing
+        d = load(alphas, place + 3 * stride) if steps > 3 else nothing
+        for out in range(graph.out_bounds[state], graph.out_bounds[state + 1]):
+            ring = graph.out_target[out] * LANES
+            pairs = fma(a, load(aheads, ring), load(pair_sums, out * LANES))
+            pairs = fma(b, load(aheads, ring + turn), pairs)
+            pairs = fma(c, load(aheads, ring + 2 * turn), pairs)
+            store(pair_sums, out * LANES, fma(d, load(aheads, ring + 3 * turn), pairs))
+
+
+@helper
 def _flush(graph: Wiring, factors: F32, pair_sums: F32, edge_counts: F64) -> None:
     """Move the edges' sums to float64, before they grow enough for float32 to round them."""
     for out in range(len(edge_counts)):
-        total = 0.0
-        for lane in range(LANES):
-            total += pair_sums[out * LANES + lane]
+        total = add_lanes(load(pair_sums, out * LANES))
         edge_counts[graph.out_edge[out]] += total * factors[graph.out_edge[out]]
         store(pair_sums, out * LANES, splat(0.0))
 

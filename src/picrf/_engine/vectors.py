@@ -125,6 +125,20 @@ def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 @_operation
+def add_lanes(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes, in float64."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = builder.fpext(values[0], ir.VectorType(ir.DoubleType(), LANES))
+        for bit in (8, 4, 2, 1):
+            partners = [lane ^ bit for lane in range(LANES)]
+            sums = builder.fadd(sums, _shuffle(builder, sums, sums, partners))
+        return builder.extract_element(sums, ir.IntType(32)(0))
+
+    return types.float64(vector), generate
+
+
+@_operation
 def _power_of_two(typing: Any, biased: Any) -> Any:
     """2^n, from a float whose lowest bits hold n + 127."""
 
