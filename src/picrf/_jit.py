@@ -48,6 +48,7 @@ _KERNEL_MODULES = (
     "_engine.logspace",
     "_engine.spans",
     "_engine.sums",
+    "_engine.curvature",
     "_engine.metric",
     "_engine.lbfgs",
     "_model.rescoring",

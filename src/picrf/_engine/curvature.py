@@ -11,27 +11,28 @@ moves in such a direction either, so the sketch has them exactly.
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.design import Design, Matrix
+from picrf._engine.design import Design
 from picrf._engine.graph import Graph
+from picrf._engine.matrices import Matrix, added, numbering, renumbered
 from picrf._engine.metric import Metric, cholesky
 from picrf._engine.objective import Objective
 from picrf._engine.weights import Layout
-from picrf._jit import F32, F64, I32s
+from picrf._jit import F32, F64, I32, I32s, kernel
 
 _LARGEST_BLOCK = 1000
 _MOST_DRAWS = 16
-_TOKENS_AT_ONCE = 2**14
+_TOKENS_AT_ONCE = 2**12
 """Of detours. Each needs some kilobytes while its attributes are multiplied out."""
 _UNSEEN = 0.5
 """The curvature allowed for detours too rare to be drawn."""
-_TRUST_IN_DIAGONAL = 0.1
-"""Rare weights of one token move together, so each should go a part of the way."""
+_TRUST_IN_DIAGONAL = 0.025
+"""A token's dozens of rare weights move together, so each should go a part of the way."""
 
 
 def sketch(objective: Objective, weights: F32, loss: float, c1: float, c2: float) -> Metric:
@@ -40,17 +41,19 @@ def sketch(objective: Objective, weights: F32, loss: float, c1: float, c2: float
     # There is about one detour for each unit of the loss, and ten for each weight are enough.
     draws = int(min(max(10 * block / max(loss, 1), 1), _MOST_DRAWS))
     paths = objective.draw(weights, draws)
-    detours, diagonal = list(_detours(graph, design, layout, paths)), np.zeros(layout.size)
-    for some in detours:
-        diagonal += np.bincount(some.indices, np.square(some.data), layout.size)
+    diagonal = np.zeros(layout.size, np.float32)
+    for some in _detours(graph, design, layout, paths):
+        np.add.at(diagonal, some.indices, np.square(some.data))
     diagonal /= draws
 
     # L1 stops weights at zero one by one, which spoils a step that moves them together.
     met = np.flatnonzero(diagonal[:0] if c1 else diagonal)
     stiff = np.sort(met[(-diagonal[met]).argsort(kind="stable")[:block]]).astype(np.int32)
     hessian, floor = np.zeros((len(stiff), len(stiff))), 2 * c2 + _UNSEEN
-    for some in detours:
-        chosen = some[:, stiff].astype(np.float64)
+    places = numbering(stiff, layout.size)
+    # The detours are made again, since together they are larger than the model.
+    for some in _detours(graph, design, layout, paths) if len(stiff) else ():
+        chosen = renumbered(some, places, len(stiff)).astype(np.float64)
         hessian += (chosen.T @ chosen).toarray(order="C")
     hessian /= draws
     hessian[np.diag_indices(len(stiff))] = hessian.diagonal() * (1 + 1e-6) + floor
@@ -58,7 +61,9 @@ def sketch(objective: Objective, weights: F32, loss: float, c1: float, c2: float
 
     if design.vectors is not None:
         layout.matrix(diagonal)[:, : graph.columns] = _dense_diagonal(graph, design, layout, paths)
-    scale = (_TRUST_IN_DIAGONAL / np.sqrt(floor * (floor + diagonal))).astype(np.float32)
+    diagonal += floor
+    scale = np.power(diagonal, -0.5, out=diagonal)
+    scale *= _TRUST_IN_DIAGONAL / math.sqrt(floor)
     scale[stiff] = 0
     return Metric(scale, stiff, hessian)
 
@@ -83,17 +88,17 @@ def _detours(graph: Graph, design: Design, layout: Layout, paths: I32s) -> Itera
     places = np.flatnonzero(paths != layout.gold_states)
     token, drawn = places % len(design.tags), paths.ravel()[places]
     begins = opens[token] | (np.diff(places, prepend=-2) > 1)
-    firsts, slots = np.flatnonzero(begins), layout.slots.tocsc()
+    firsts, room = np.flatnonzero(begins), np.zeros(layout.size, np.int32)
     cuts = firsts[np.diff(firsts // _TOKENS_AT_ONCE, prepend=0) > 0]
     for part in zip(*(np.split(each, cuts) for each in (token, drawn, begins)), strict=True):
-        yield _differences(graph, design, layout, slots, opens, *part)
+        yield _differences(graph, design, layout, room, opens, *part)
 
 
 def _differences(
     graph: Graph,
     design: Design,
     layout: Layout,
-    slots: sparse.csc_array,
+    room: I32,
     opens: NDArray[np.bool_],
     token: NDArray[np.intp],
     drawn: NDArray[np.int32],
@@ -119,26 +124,54 @@ def _differences(
         for states in (drawn, gold[token])
     )
     by_edge = signed(np.append(detour, detour[ends]), more, fewer, len(graph.source))
-    by_edge = (by_edge @ layout.edges).tocoo()
-    pieces = [(by_edge.data, by_edge.row, by_edge.col + layout.edge_place.start)]
+    by_edge = by_edge @ layout.edges
+    of_edges = (by_edge.data, by_edge.indices + layout.edge_place.start, by_edge.indptr)
 
-    moved = np.flatnonzero(graph.column[drawn] != graph.column[gold[token]])
-    distinct, row = np.unique(token[moved], return_inverse=True)
-    attributes = design.attributes(distinct)
-    for column in range(graph.columns):
-        signs = (graph.column[drawn[moved]] == column).astype(np.float32)
-        signs -= graph.column[gold[token[moved]]] == column
-        some = np.flatnonzero(signs)
-        mix = sparse.csr_array(
-            (signs[some], (detour[moved[some]], row[some])), (count, len(distinct))
-        )
-        own = slice(*slots.indptr[column : column + 2])
-        numbering = sparse.csr_array(
-            (np.ones(own.stop - own.start, np.float32), (slots.indices[own], slots.data[own])),
-            (slots.shape[0], layout.size),
-        )
-        piece = (mix @ attributes @ numbering).tocoo()
-        pieces.append((piece.data, piece.row, piece.col))
-    values, rows, columns = map(np.concatenate, zip(*pieces, strict=True))
-    cells = (rows.astype(np.int32), columns.astype(np.int32))
-    return sparse.csr_array((values, cells), (count, layout.size))
+    attributes, slots = design.attributes(token), layout.slots
+    of_attributes = _attribute_differences(
+        np.append(np.flatnonzero(begins), len(token)).astype(np.int32),
+        np.stack([graph.column[drawn], graph.column[gold[token]]]),
+        attributes.indptr.astype(np.int32, copy=False),
+        attributes.indices.astype(np.int32, copy=False),
+        attributes.data.astype(np.float32, copy=False),
+        _Slots(slots.indptr, slots.indices, slots.data),
+        room,
+    )
+    return added(*(sparse.csr_array(of, (count, layout.size)) for of in (of_edges, of_attributes)))
+
+
+class _Slots(NamedTuple):
+    bounds: I32
+    column: I32
+    weight: I32
+
+
+@kernel
+def _attribute_differences(
+    detours: I32, columns: I32s, bounds: I32, attributes: I32, values: F32, slots: _Slots, room: I32
+) -> tuple[F32, I32, I32]:
+    """The parts of a sparse matrix by detour and weight. Each token of a detour adds its
+    attributes in its first column, and takes them away in its second.
+
+    `room` has a number for each weight: its last place in the result, or anything if it has none.
+    """
+    sums, weights = np.empty(2 * len(values), np.float32), np.empty(2 * len(values), np.int32)
+    ends, count = np.zeros(len(detours), np.int32), 0
+    for detour in range(len(detours) - 1):
+        for token in range(detours[detour], detours[detour + 1]):
+            more, fewer = columns[0, token], columns[1, token]
+            for entry in range(bounds[token], bounds[token + 1] if more != fewer else 0):
+                attribute = attributes[entry]
+                for slot in range(slots.bounds[attribute], slots.bounds[attribute + 1]):
+                    column = slots.column[np.uint32(slot)]
+                    if column != more and column != fewer:
+                        continue
+                    weight = slots.weight[slot]
+                    place = room[weight]
+                    if not (ends[detour] <= place < count and weights[place] == weight):
+                        place = room[weight] = np.int32(count)
+                        weights[place], sums[place] = weight, 0
+                        count += 1
+                    sums[place] += values[entry] if column == more else -values[entry]
+        ends[detour + 1] = count
+    return sums[:count], weights[:count], ends

@@ -7,12 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from picrf._engine.matrices import Matrix, added, product
 from picrf._engine.sums import Recipe
 from picrf._engine.vectors import LANES, padded
 from picrf._jit import I32, F32s
-
-Matrix = Any
-"""A SciPy CSR array."""
 
 
 @dataclass(frozen=True)
@@ -45,13 +43,13 @@ class Design:
     def attributes(self, tokens: NDArray[Any]) -> Matrix:
         if self.uses is None:
             return self.direct[tokens]
-        return self.direct[tokens] + self.uses[tokens] @ self.bundles
+        return added(self.direct[tokens], product(self.uses[tokens], self.bundles))
 
 
-def ones(columns: NDArray[Any], bounds: NDArray[Any], width: int) -> Matrix:
+def ones(columns: NDArray[Any], bounds: NDArray[Any], width: int, kind: Any = np.float32) -> Matrix:
     """A matrix with ones in `columns[bounds[row] : bounds[row + 1]]`."""
-    parts = (np.ones(len(columns), np.float32), columns.astype(np.int32), bounds.astype(np.int32))
-    return sparse.csr_array(parts, shape=(len(bounds) - 1, width))
+    places = (each.astype(np.int32, copy=False) for each in (columns, bounds))
+    return sparse.csr_array((np.ones(len(columns), kind), *places), shape=(len(bounds) - 1, width))
 
 
 def one_hot(columns: NDArray[Any], width: int) -> Matrix:
@@ -69,7 +67,7 @@ def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int32]:
 def make_recipe(links: Matrix, loose: Matrix, slots: Matrix) -> Recipe:
     """The rows `links @ table + loose @ weights`, where `slots[attribute, column]` numbers the
     weights."""
-    counts = np.diff(slots.indptr)[loose.indices]
+    counts = slots.indptr[loose.indices + 1] - slots.indptr[loose.indices]
     entries = ranges(slots.indptr[loose.indices], counts)
     rows = np.arange(loose.shape[0]).repeat(np.diff(loose.indptr)) * padded(slots.shape[1])
     return Recipe(

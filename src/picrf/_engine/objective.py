@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from picrf._engine.chain import Chain, longest_first
-from picrf._engine.design import Design, Matrix, make_recipe, one_hot, ranges, worth_a_row
+from picrf._engine.design import Design, make_recipe, one_hot, ranges, worth_a_row
 from picrf._engine.graph import Graph
+from picrf._engine.matrices import Matrix, added, numbering, product, renumbered
 from picrf._engine.sums import Recipe, add_product, gather, scatter, subtract_gold
 from picrf._engine.threads import Team
 from picrf._engine.vectors import LANES, padded, table
@@ -19,6 +20,7 @@ from picrf._engine.weights import Layout
 from picrf._jit import F32, I32, F32s, I32s
 
 _CELLS_IN_A_BLOCK = 2**16  # A block's scores and marginals stay in a core's own cache.
+_LEAST_IN_A_BLOCK = 2**10  # Of tokens. Each block pays for clearing and summing every edge's count.
 
 
 class _Rows(NamedTuple):
@@ -59,22 +61,21 @@ class Objective:
         is_common = worth_a_row(mentions, slots)
         common = np.flatnonzero(is_common)
         rows = len(common) + len(reused)
-        bundle_row, attribute_row = np.full(uses.shape[1], -1), np.full(attributes, -1)
-        attribute_row[common], bundle_row[reused] = np.split(np.arange(rows), [len(common)])
-        loose = np.where(is_common, -1, np.arange(attributes))
-        lone = np.full(uses.shape[1], -1)
-        lone[once] = np.arange(len(once))
+        attribute_row = numbering(common, attributes)
+        bundle_row = numbering(reused, uses.shape[1], len(common))
+        loose = np.where(is_common, -1, np.arange(attributes, dtype=np.int32))
+        lone = numbering(once, uses.shape[1])
         lone_bundles = bundles[once]
 
         def recipe(own: Matrix, used: Matrix | None = None) -> Recipe:
             if used is not None:  # A bundle that is used once is not worth a row.
-                own = own + _renumbered(used, lone, len(once)) @ lone_bundles
-            links = _renumbered(own, attribute_row, rows)
+                own = added(own, product(renumbered(used, lone, len(once)), lone_bundles))
+            links = renumbered(own, attribute_row, rows)
             if used is not None:
-                links = links + _renumbered(used, bundle_row, rows)
-            return make_recipe(links, _renumbered(own, loose, attributes), slots)
+                links = added(links, renumbered(used, bundle_row, rows))
+            return make_recipe(links, renumbered(own, loose, attributes), slots)
 
-        self._size = _CELLS_IN_A_BLOCK // padded(graph.columns)
+        self._size = max(_CELLS_IN_A_BLOCK // padded(graph.columns), _LEAST_IN_A_BLOCK)
         no_links = sparse.csr_array((len(common), rows))
         first_stage = make_recipe(no_links, one_hot(common, attributes), slots)
         self._common = _Rows(slice(len(common)), first_stage)
@@ -190,12 +191,3 @@ def _column_counts(matrix: Matrix) -> NDArray[np.int64]:
     counts = np.zeros(matrix.shape[1], np.int64)
     np.add.at(counts, matrix.indices, 1)
     return counts
-
-
-def _renumbered(matrix: Matrix, numbers: NDArray[Any], width: int) -> Matrix:
-    """The matrix with its columns renumbered, less those numbered -1."""
-    columns = numbers[matrix.indices]
-    kept = columns >= 0
-    bounds = np.append(0, kept.cumsum())[matrix.indptr]
-    parts = (matrix.data[kept], columns[kept].astype(np.int32), bounds.astype(np.int32))
-    return sparse.csr_array(parts, shape=(matrix.shape[0], width))

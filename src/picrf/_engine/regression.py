@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.design import Design, Matrix
+from picrf._engine.design import Design
 from picrf._engine.graph import build_graph
 from picrf._engine.lbfgs import Settings
+from picrf._engine.matrices import Matrix
 from picrf._engine.tags import OUTSIDE, Tag
 from picrf._engine.training import learn
 from picrf._engine.weights import lay_out

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from picrf._engine.curvature import sketch
-from picrf._engine.design import Design, Matrix
+from picrf._engine.design import Design
 from picrf._engine.graph import Graph
 from picrf._engine.lbfgs import Settings, minimise
+from picrf._engine.matrices import Matrix
 from picrf._engine.metric import Metric
 from picrf._engine.objective import Objective
 from picrf._engine.threads import Team

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.design import Design, Matrix, one_hot, ones
+from picrf._engine.design import Design, one_hot, ones
 from picrf._engine.graph import Graph
+from picrf._engine.matrices import Matrix
 from picrf._engine.sums import trace
 from picrf._engine.vectors import padded
 from picrf._jit import F32, F64, I32, F32s
@@ -93,7 +94,8 @@ def lay_out(
         dense[:, : graph.columns] = (gold.T @ np.square(design.vectors)).T
     counts = np.concatenate([dense.ravel(), edges.T @ gold_edges, pairs.data], dtype=np.float32)
     numbers = np.arange(len(counts) - pairs.nnz, len(counts), dtype=np.int32)
-    slots = sparse.csr_array((numbers, pairs.indices, pairs.indptr), pairs.shape)
+    places = (each.astype(np.int32, copy=False) for each in (pairs.indices, pairs.indptr))
+    slots = sparse.csr_array((numbers, *places), pairs.shape)
     return Layout(len(dense), edges, slots, states, gold_edges, counts)
 
 

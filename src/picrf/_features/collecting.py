@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.design import Matrix, ones, ranges
+from picrf._engine.design import ones, ranges
+from picrf._engine.matrices import Matrix
 from picrf._features.extraction import Extractor, Fresh, Vocabulary
 from picrf._features.hashing import Numbering
 from picrf._features.names import Names
@@ -108,8 +109,11 @@ def collect(extractor: Extractor, tokens: Tokens) -> Collection:
 
 
 def _side_by_side(choices: list[I32], rows: int, width: int) -> Matrix:
-    """A matrix with a one in each row for each choice that is not -1 there."""
+    """A matrix with a one in each row for each choice that is not -1 there.
+
+    These are the largest arrays of training, so a one takes a byte. Multiply them by floats.
+    """
     stacked = np.column_stack(choices) if choices else np.empty((rows, 0), np.int32)
     choices.clear()
     present = stacked >= 0
-    return ones(stacked[present], np.append(0, present.sum(axis=1).cumsum()), width)
+    return ones(stacked[present], np.append(0, present.sum(axis=1).cumsum()), width, np.int8)

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from picrf._documents import Entity
-from picrf._engine.design import Matrix
 from picrf._engine.graph import Graph, State
+from picrf._engine.matrices import Matrix
 from picrf._engine.sums import trace
 from picrf._features.collecting import collect
 from picrf._jit import F32, F64s, I32s

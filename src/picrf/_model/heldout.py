@@ -48,16 +48,20 @@ def hold_out(
     with progress(title, FOLDS) as update:
         for done, held in enumerate(masks(problem)):
             update(done, f"fold {done + 1} of {FOLDS}")
-            learned = problem.learn(options, threads, ~held, _DELTA)
-            design, chain = problem.design.only(held), Chain(problem.graph, learned.edge_scores)
-            spans, own = decode(
-                chain, problem.scheme, _scores(design, learned), design.bounds, least
-            )
-            spans[:, :2] = np.flatnonzero(held)[spans[:, :2]]
-            found.append((spans, own))
+            found.append(_found_in(held, problem, options, threads, least))
     spans, probabilities = map(np.concatenate, zip(*found, strict=True))
     order = spans[:, 0].argsort(kind="stable")
     return HeldOut(spans[order], probabilities[order])
+
+
+def _found_in(
+    held: NDArray[np.bool_], problem: Problem, options: Options, threads: int, least: float | None
+) -> tuple[I32s, F64]:
+    learned = problem.learn(options, threads, ~held, _DELTA)
+    design, chain = problem.design.only(held), Chain(problem.graph, learned.edge_scores)
+    spans, own = decode(chain, problem.scheme, _scores(design, learned), design.bounds, least)
+    spans[:, :2] = np.flatnonzero(held)[spans[:, :2]]
+    return spans, own
 
 
 def masks(problem: Problem) -> Iterator[NDArray[np.bool_]]:

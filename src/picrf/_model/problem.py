@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from picrf._engine.design import Design, Matrix, one_hot
+from picrf._engine.design import Design, one_hot
 from picrf._engine.graph import Graph
 from picrf._engine.lbfgs import Settings
+from picrf._engine.matrices import Matrix
 from picrf._engine.tags import Scheme
 from picrf._engine.training import Learned, learn
 from picrf._engine.weights import lay_out

@@ -56,9 +56,9 @@ def fit(
         options = _without_folds(options, asked)
     if options.tune:
         options = tuned(problem, options, threads)
-    learned = problem.learn(options, threads)
-    if options.calibrate:
+    if options.calibrate:  # First, so that its folds do not share memory with the final weights.
         rescorer = train_rescorer(problem, options, threads)
+    learned = problem.learn(options, threads)
 
     used = np.flatnonzero(np.diff(learned.attribute_scores.indptr))
     weights = learned.attribute_scores[used]

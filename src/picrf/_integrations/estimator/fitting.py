@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.design import Design, Matrix
+from picrf._engine.design import Design
+from picrf._engine.matrices import Matrix
 from picrf._engine.training import Summary, learn
 from picrf._engine.weights import lay_out
 from picrf._errors import PicrfError
