@@ -1,3 +1,5 @@
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -41,3 +43,25 @@ def test_no_second_compiler_starts_where_the_executable_is_the_users_program(tmp
     monkeypatch.setattr(_jit, "Popen", lambda *arguments, **named: started.append(arguments))
     with _jit._second_compiler():
         assert not started
+
+
+def test_an_upgrade_that_changes_only_another_files_helper_compiles_afresh(tmp_path):
+    package = tmp_path / "picrf"
+    shutil.copytree(Path(picrf.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
+    script = """
+import numpy as np
+from picrf import _jit
+from picrf._features.lexicon import _span_keys
+_jit._compile_all = lambda: print("compiled")
+print(_span_keys(np.ones(2, np.uint64), np.array([[0, 1, 0]], np.int32))[0, 0])
+"""
+
+    def run():
+        environment = {**os.environ, "PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.check_output([sys.executable, "-c", script], env=environment).split()
+
+    _, key = run()
+    assert run() == [key]
+    hashing = package / "_features" / "hashing.py"
+    hashing.write_text(hashing.read_text("utf-8").replace("0x100000001B3", "0x1B3"), "utf-8")
+    assert run()[-1] != key
