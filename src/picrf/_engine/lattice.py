@@ -22,6 +22,7 @@ from picrf._engine.vectors import (
     if_less,
     load,
     maximum,
+    prefetch,
     scratch,
     splat,
     store,
@@ -32,6 +33,7 @@ from picrf._jit import F32, F64, I32, U32, F32s, helper, kernel
 _FLOOR = 1e-30
 _SAFE_GAIN = 1e17
 _LONG = 256
+_ROWS_AHEAD = 2  # The CPU does not foresee sixteen streams of rows.
 _RING = 4  # The steps whose `ahead` is kept, as `_add_pairs` takes them.
 _STEPS_BETWEEN_FLUSHES = 256
 _STEPS_BETWEEN_RESCALES = 256
@@ -77,6 +79,7 @@ def _read_rows(rows: F32s, starts: I32, lengths: I32, position: int, tile: F32) 
     for chunk in range(0, width, LANES):
         for lane in range(len(starts)):
             token = starts[lane] + min(position, lengths[lane] - 1)
+            prefetch(rows, (token + _ROWS_AHEAD) * width + chunk)
             store(tile, (chunk + lane) * LANES, load(rows, token * width + chunk))
         transpose(tile, chunk * LANES)
 
@@ -90,6 +93,7 @@ def _write_rows(rows: F32s, starts: I32, lengths: I32, position: int, tile: F32)
         for lane in range(LANES):
             if lane < len(starts) and position < lengths[lane]:
                 token = starts[lane] + position
+                prefetch(rows, (token - _ROWS_AHEAD) * width + chunk)
                 store(rows, token * width + chunk, load(tile, (chunk + lane) * LANES))
             store(tile, (chunk + lane) * LANES, splat(0.0))
 
