@@ -1,9 +1,7 @@
 """Notes and their entities. Spans are the truth; tags are an encoding of them."""
 
-from collections import deque
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import repeat
 from operator import index
 from typing import Any
 
@@ -42,30 +40,26 @@ class Entity:
             raise PicrfError(f"The entity at {self.start}-{self.end} has no type. Give it a label.")
 
 
-def found_entities(
-    starts: list[int],
-    ends: list[int],
-    labels: list[str],
-    texts: list[str],
-    confidence: Iterable[float | None],
-) -> list[Entity]:
-    """Entities from the tagger's own columns, which need no check.
+class _Draft:
+    """An entity that is not frozen yet."""
 
-    Filling one field of all of them at a time is four times as fast as the constructor.
-    """
-    entities = list(map(object.__new__, repeat(Entity, len(starts))))
-    columns: dict[str, Iterable[object]] = {
-        "start": starts,
-        "end": ends,
-        "label": labels,
-        "text": texts,
-        "confidence": confidence,
-        "attributes": [{} for _ in starts],
-        "fragments": repeat(()),
-    }
-    for name, values in columns.items():
-        deque(map(vars(Entity)[name].__set__, entities, values), maxlen=0)
-    return entities
+    __slots__ = Entity.__slots__
+
+
+def found_entities(
+    starts: Iterable[int],
+    ends: Iterable[int],
+    labels: Iterable[str],
+    texts: Iterable[str],
+    confidences: Iterable[float | None],
+) -> Iterator[Entity]:
+    """Entities from our own columns, which need no check. The constructor is much slower."""
+    for fields in zip(starts, ends, labels, texts, confidences, strict=True):
+        entity: Any = _Draft()
+        entity.start, entity.end, entity.label, entity.text, entity.confidence = fields
+        entity.attributes, entity.fragments = {}, ()
+        entity.__class__ = Entity
+        yield entity
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,7 @@ U32 = Annotated[NDArray[np.uint32], types.uint32[::1]]
 U64 = Annotated[NDArray[np.uint64], types.uint64[::1]]
 F32 = Annotated[NDArray[np.float32], types.float32[::1]]
 F64 = Annotated[NDArray[np.float64], types.float64[::1]]
+U8s = Annotated[NDArray[np.uint8], types.uint8[:, ::1]]
 I32s = Annotated[NDArray[np.int32], types.int32[:, ::1]]
 U64s = Annotated[NDArray[np.uint64], types.uint64[:, ::1]]
 F32s = Annotated[NDArray[np.float32], types.float32[:, ::1]]
@@ -38,6 +39,7 @@ _KERNEL_MODULES = (
     "_features.hashing",
     "_features.sources",
     "_features.views",
+    "_features.joints",
     "_features.lookup",
     "_features.phrases",
     "_features.abbreviations",
@@ -69,11 +71,16 @@ _kernels: dict[str, list[Callable[[], Any]]] = {}
 _njit: Any = functools.partial(cast(Any, numba.njit), error_model="numpy", no_cfunc_wrapper=True)
 
 
-def helper(function: Function) -> Function:
+def helper(function: Function, *, allocates: bool = False) -> Function:
     """A function that only kernels call. Unless it returns an array, it counts no references to
     the arrays that it is lent, as each count is an atomic operation."""
-    counts = get_origin(inspect.signature(function).return_annotation) is Annotated
+    counts = allocates or get_origin(inspect.signature(function).return_annotation) is Annotated
     return cast(Function, _njit(function, no_cpython_wrapper=True, forceinline=True, _nrt=counts))
+
+
+def allocating_helper(function: Function) -> Function:
+    """A helper that makes arrays for its own use."""
+    return helper(function, allocates=True)
 
 
 def kernel(function: Function, *, reorder_sums: bool = False) -> Function:

@@ -47,13 +47,13 @@ def test_tagging_scores_tokens_as_training_does(name):
         found = collect(scorer.extractor, tokens)
         weights = np.array([by_key.get(key, np.zeros(COLUMNS)) for key in found.keys.tolist()])
         expected = (found.direct + found.uses @ found.bundles) @ weights
-        assert_allclose(scorer.scores(tokens)[:, :COLUMNS], expected, rtol=0, atol=1e-5)
+        assert_allclose(scorer.read(tokens)[0][:, :COLUMNS], expected, rtol=0, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", TEMPLATES)
 def test_neither_the_batch_nor_a_full_cache_changes_a_score(name, monkeypatch):
     notes = [*unseen_notes(), "", "Dx: fever", "no heading", *training_notes()[:30]]
-    together = random_model(TEMPLATES[name])[0].scores(tokenize(notes))
+    together = random_model(TEMPLATES[name])[0].read(tokenize(notes))[0]
     monkeypatch.setattr(scoring, "_CACHE_BYTES", 50_000)
     scorer, _ = random_model(TEMPLATES[name])
-    assert_array_equal(np.concatenate([scorer.scores(tokenize([n])) for n in notes]), together)
+    assert_array_equal(np.concatenate([scorer.read(tokenize([n]))[0] for n in notes]), together)

@@ -62,7 +62,7 @@ class Chain:
         return float(log_z.sum()), counts
 
     def span_probabilities(self, posterior: Posterior, spelling: I32s, spans: I32s) -> F64:
-        wiring, factors = self.graph.wiring, self.factors.astype(np.float64)
+        wiring, factors = self.graph.wiring, self.factors
         return span_probabilities(wiring, self.edge_scores, factors, posterior, spelling, spans)
 
     def candidate_spans(self, posterior: Posterior, spelling: I32s, least: float) -> I32s:

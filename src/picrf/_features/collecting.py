@@ -69,7 +69,8 @@ def collect(extractor: Extractor, tokens: Tokens) -> Collection:
         inside = (-before <= offset) & (offset <= after)
         return np.where(inside, np.roll(by_token, -offset), edge)
 
-    uses, bundles, members, seen, bundle_count = [], [], [], [], 0
+    uses, bundles, members, bundle_count = [], [], [], 0
+    seen = np.empty((len(extractor.joined), len(tokens)), np.uint64)
     for source in extractor.sources:
         vocabulary, slots = Vocabulary(extractor, source), len(source.offsets)
         edge = vocabulary.begin()
@@ -82,19 +83,18 @@ def collect(extractor: Extractor, tokens: Tokens) -> Collection:
         for slot, offset in enumerate(source.offsets):
             bundle = shifted(numbers, offset, np.int32(0)) * slots + slot
             uses.append(np.where(says[bundle], bundle_count + bundle, np.int32(-1)))
-        seen.append(vocabulary.seen(numbers))
+        vocabulary.see(numbers, seen)
         bundle_count += len(says)
 
-    direct, all_seen = [], np.vstack(seen)
-    del seen
+    direct = []
     for n, (template, terms) in enumerate(extractor.joint.items()):
-        (keys,) = extractor.joint_keys(all_seen, tokens.sequence_bounds, slice(n, n + 1))
+        keys = extractor.joint_keys(seen, tokens.sequence_bounds, n)
         present = np.flatnonzero(keys)
         numbers, new = catalogue.attributes.add(keys[present])
         firsts = present[new]
         direct.append(np.full(len(tokens), -1, np.int32))
         direct[-1][present] = numbers
-        values = [shifted(all_seen[row], offset, extractor.edge)[firsts] for row, offset in terms]
+        values = [shifted(seen[row], offset, extractor.edge)[firsts] for row, offset in terms]
         catalogue.describe(keys[firsts], template, *(catalogue.values.add(v)[0] for v in values))
 
     count, cells = catalogue.attributes.count, (np.concatenate(bundles), np.concatenate(members))

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from picrf._features.abbreviations import find_definitions
-from picrf._features.hashing import mix, slot_of
+from picrf._features.hashing import as_float, find_values, mix, slot_of
 from picrf._features.lexicon import Lexicon, phrase_key
 from picrf._features.sources import SOURCES, Strings
-from picrf._jit import F32, F64, I32, U8, U64, F32s, I32s, U64s, helper, kernel
+from picrf._jit import F64, I32, U8, U64, F32s, I32s, U64s, allocating_helper, helper, kernel
 from picrf._text.alphabet import ALPHABET, SYLLABLE, Alphabet
 from picrf._text.tokenizer import JOINED
 from picrf._text.tokens import Tokens
@@ -26,6 +26,7 @@ WORDS = 10
 
 _COUNT, _TOTAL, _BEST, _SECOND = range(4)
 _ANY_TYPE = -1
+_LOGS = np.log(np.arange(256).clip(1)).astype(np.float32)
 _CAPITAL = ord("A")
 _OPENERS, _CLOSERS = (ord("("), ord("[")), (ord(")"), ord("]"))
 
@@ -41,13 +42,51 @@ def gather(tokens: Tokens, keys: U64, spans: I32s, own: F64, lexicon: Lexicon) -
     """`spans` are in order of their first tokens, `own` are their probabilities, and `keys` are
     the tokens'. Nothing outside a candidate's note bears on it."""
     strings = SOURCES["token"](tokens)
-    facts = np.zeros((len(spans), FACTS), np.float32)
-    _rivals(spans, own, facts)
-    _shapes(strings, tokens.gaps, ALPHABET, spans, facts)
     definitions = find_definitions(strings, tokens.sequence_bounds, ALPHABET)
-    _mentions(keys, tokens.note_of, definitions, spans, own, facts)
-    words = _words(keys, tokens.sequence_of, spans, lexicon.index, lexicon.counts, facts)
-    return Evidence(facts, words)
+    layout = tokens.gaps, tokens.sequence_bounds, tokens.note_bounds
+    return Evidence(
+        *_gather(strings, keys, *layout, ALPHABET, definitions, lexicon.index, spans, own)
+    )
+
+
+@kernel
+def _gather(
+    tokens: Strings,
+    keys: U64,
+    gaps: U8,
+    sequences: I32,
+    notes: I32,
+    alphabet: Alphabet,
+    definitions: I32s,
+    lexicon: U64s,
+    spans: I32s,
+    own: F64,
+) -> tuple[F32s, U64s]:
+    facts, phrases = np.zeros((len(spans), FACTS), np.float32), np.empty(len(spans), np.uint64)
+    for n in range(len(spans)):
+        phrases[n] = phrase_key(keys, spans[n, 0], spans[n, 1])
+    _rivals(spans, own, facts)
+    _shapes(tokens, gaps, alphabet, spans, facts)
+    _annotations(lexicon, spans, phrases, facts)
+
+    # For the last token of each long form: its first token plus one, and the short form.
+    long_firsts, shorts = np.zeros(len(keys), np.int32), np.empty(len(keys), np.uint64)
+    for first, bracket, last in definitions:
+        long_firsts[bracket - 1] = first + 1
+        shorts[bracket - 1] = phrase_key(keys, bracket + 1, last)
+    cuts = np.searchsorted(spans[:, 0], notes), np.searchsorted(definitions[:, 0], notes)
+    for note in range(len(notes) - 1):
+        some, defined = (
+            slice(cuts[0][note], cuts[0][note + 1]),
+            definitions[cuts[1][note] : cuts[1][note + 1]],
+        )
+        _mentions(defined, long_firsts, shorts, spans[some], phrases[some], own[some], facts[some])
+    return facts, _words(keys, sequences, spans, phrases)
+
+
+@helper
+def _log(whole: Any) -> np.float32:
+    return _LOGS[np.uint64(whole)] if whole < len(_LOGS) else np.log(np.float32(whole))
 
 
 @helper
@@ -56,7 +95,7 @@ def log_odds(probability: float) -> float:
     return math.log(bounded / (1 - bounded))
 
 
-@kernel
+@helper
 def _rivals(spans: I32s, own: F64, facts: F32s) -> None:
     """How probable the candidates are that overlap it: those with its edges, those of its type
     with its start or its end, and over its length those of its type and of any."""
@@ -77,22 +116,23 @@ def _rivals(spans: I32s, own: F64, facts: F32s) -> None:
                 facts[one, _RIVALS + 4] += own[rival] * part
 
 
-@kernel
+@helper
 def _shapes(tokens: Strings, gaps: U8, alphabet: Alphabet, spans: I32s, facts: F32s) -> None:
     """Its length, and whether it is in capitals, leaves a bracket open, or cuts a word."""
     (codes, starts, ends), (kinds, _, shapes) = tokens, alphabet
     for n in range(len(spans)):
         first, last = spans[n, 0], spans[n, 1]
         letters = capitals = depth = 0
-        for token in range(first, last + 1):
+        for token in range(np.uint32(first), np.uint32(last + 1)):
             code = codes[starts[token]]
             depth += (code == _OPENERS[0]) + (code == _OPENERS[1])
             depth -= (code == _CLOSERS[0]) + (code == _CLOSERS[1])
             letters += ends[token] - starts[token]
-            for place in range(np.uint32(starts[token]), np.uint32(ends[token])):
-                capitals += shapes[codes[place]] == _CAPITAL
-        facts[n, _SHAPE] = np.log(np.float32(last - first + 1))
-        facts[n, _SHAPE + 1] = np.log(np.float32(max(letters, 1)))
+        place = np.uint64(starts[first])
+        while place < np.uint64(ends[last]) and 2 * capitals <= letters:
+            capitals += shapes[codes[place]] == _CAPITAL
+            place += np.uint64(1)
+        facts[n, _SHAPE], facts[n, _SHAPE + 1] = _log(last - first + 1), _log(letters)
         facts[n, _SHAPE + 2] = first == last
         facts[n, _SHAPE + 3] = 2 * capitals > letters
         facts[n, _SHAPE + 4] = depth != 0
@@ -112,27 +152,29 @@ def _row(table: U64s, phrase: np.uint64, kind: Any, of_long_form: bool) -> np.ui
     return slot
 
 
-@kernel
-def _mentions(keys: U64, notes: I32, definitions: I32s, spans: I32s, own: F64, facts: F32s) -> None:
-    """What the CRF makes of the note's other copies of it, and of its long or short form."""
+@allocating_helper
+def _mentions(
+    definitions: I32s,
+    long_firsts: I32,
+    shorts: U64,
+    spans: I32s,
+    phrases: U64,
+    own: F64,
+    facts: F32s,
+) -> None:
+    """What the CRF makes of one note's other copies of it, and of its long or short form."""
     size = 16
     while size < 8 * len(spans) + 2 * len(definitions):
         size *= 2
     table, tallies = np.zeros((size, 2), np.uint64), np.zeros((size, 4), np.float32)
-    # For the last token of each long form: its first token plus one, and the short form.
-    long_firsts, shorts = np.zeros(len(keys), np.int32), np.zeros(len(keys), np.uint64)
     for n in range(len(definitions)):
-        first, bracket, last = definitions[n, 0], definitions[n, 1], definitions[n, 2]
-        long_firsts[bracket - 1] = first + 1
-        shorts[bracket - 1] = phrase_key(notes[first], keys, bracket + 1, last)
-        tallies[_row(table, shorts[bracket - 1], _ANY_TYPE, True), _COUNT] = 1
+        tallies[_row(table, shorts[definitions[n, 1] - 1], _ANY_TYPE, True), _COUNT] = 1
 
-    phrases = np.empty(len(spans), np.uint64)
+    rows = np.empty((len(spans), 2), np.uint64)
     for n in range(len(spans)):
-        first, last, probability = spans[n, 0], spans[n, 1], np.float32(own[n])
-        phrases[n] = phrase_key(notes[first], keys, first, last)
-        for kind in (spans[n, 2], np.int32(_ANY_TYPE)):
-            row = _row(table, phrases[n], kind, False)
+        last, probability = spans[n, 1], np.float32(own[n])
+        for which, kind in enumerate((spans[n, 2], np.int32(_ANY_TYPE))):
+            row = rows[n, which] = _row(table, phrases[n], kind, False)
             best = tallies[row, _BEST]
             tallies[row, _COUNT] += 1
             tallies[row, _TOTAL] += probability
@@ -143,13 +185,13 @@ def _mentions(keys: U64, notes: I32, definitions: I32s, spans: I32s, own: F64, f
 
     for n in range(len(spans)):
         first, last, kind, probability = spans[n, 0], spans[n, 1], spans[n, 2], np.float32(own[n])
-        typed = _row(table, phrases[n], kind, False)
+        typed = rows[n, 0]
         copies, best = tallies[typed, _COUNT] - 1, tallies[typed, _BEST]
         if copies:
             best = tallies[typed, _SECOND] if best == probability else best
-            total = tallies[_row(table, phrases[n], _ANY_TYPE, False), _TOTAL]
+            total = tallies[rows[n, 1], _TOTAL]
             facts[n, _COPIES] = 1
-            facts[n, _COPIES + 1] = math.log(1 + copies)
+            facts[n, _COPIES + 1] = _log(1 + copies)
             facts[n, _COPIES + 2] = (tallies[typed, _TOTAL] - probability) / copies - probability
             facts[n, _COPIES + 3] = best
             facts[n, _COPIES + 4] = log_odds(best) - facts[n, _OWN]
@@ -168,28 +210,32 @@ def _mentions(keys: U64, notes: I32, definitions: I32s, spans: I32s, own: F64, f
             facts[n, _ABBREVIATION + 5] = tallies[short, _TOTAL] / max(tallies[short, _COUNT], 1)
 
 
-@kernel
-def _words(keys: U64, sequences: I32, spans: I32s, index: U64s, counts: F32, facts: F32s) -> U64s:
-    """How the training notes annotate its phrase; and the keys of the words at its edges."""
-    words = np.empty((WORDS, len(spans)), np.uint64)
-    for n in range(len(spans)):
-        first, last, kind = spans[n, 0], spans[n, 1], np.uint64(spans[n, 2] + 1)
-        phrase = phrase_key(0, keys, first, last)
-        known, typed = slot_of(index, phrase), slot_of(index, mix(phrase, kind))
-        if index[known, 0]:
-            seen = counts[index[known, 1]]
-            hits = min(counts[index[typed, 1]], seen) if index[typed, 0] else 0
-            facts[n, _LEXICON] = 1
-            facts[n, _LEXICON + 1] = math.log((hits + 0.5) / (seen - hits + 0.5))
-            facts[n, _LEXICON + 2] = hits / seen
-            facts[n, _LEXICON + 3] = hits / seen * (first < last)
-            facts[n, _LEXICON + 4] = (hits > 0) * facts[n, _OWN]
+@allocating_helper
+def _annotations(lexicon: U64s, spans: I32s, phrases: U64, facts: F32s) -> None:
+    """How the training notes annotate its phrase."""
+    counts, waiting = np.empty(len(spans), np.uint64), np.empty(len(spans), np.uint32)
+    find_values(lexicon, phrases, counts, waiting)
+    for n in np.flatnonzero(counts):
+        first, last, seen = spans[n, 0], spans[n, 1], as_float(counts[n])
+        typed = slot_of(lexicon, mix(phrases[n], np.uint64(spans[n, 2] + 1)))
+        hits = np.float64(min(as_float(lexicon[typed, 1]), seen))
+        facts[n, _LEXICON] = 1
+        facts[n, _LEXICON + 1] = math.log((hits + 0.5) / (seen - hits + 0.5))
+        facts[n, _LEXICON + 2] = hits / seen
+        facts[n, _LEXICON + 3] = hits / seen * (first < last)
+        facts[n, _LEXICON + 4] = (hits > 0) * facts[n, _OWN]
 
-        before = after = np.uint64(0)
-        if first > 0 and sequences[first - 1] == sequences[first]:
-            before = keys[first - 1]
-        if last + 1 < len(keys) and sequences[last + 1] == sequences[last]:
-            after = keys[last + 1]
+
+@helper
+def _words(keys: U64, sequences: I32, spans: I32s, phrases: U64) -> U64s:
+    """The keys of the words at its edges."""
+    words, sequence = np.empty((WORDS, len(spans)), np.uint64), 0
+    for n in range(len(spans)):
+        first, last, kind, phrase = spans[n, 0], spans[n, 1], np.uint64(spans[n, 2] + 1), phrases[n]
+        while sequences[sequence + 1] <= first:
+            sequence += 1
+        before = keys[first - 1] if first > sequences[sequence] else np.uint64(0)
+        after = keys[last + 1] if last + 1 < sequences[sequence + 1] else np.uint64(0)
         opening, closing, length = keys[first], keys[last], np.uint64(min(last - first, 6))
         lefts = (kind, kind, kind, kind, before, closing, before, after, opening, closing)
         rights = (opening, closing, phrase, length, opening, after, before, after, opening, closing)

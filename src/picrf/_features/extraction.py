@@ -12,9 +12,10 @@ import numpy as np
 
 from picrf._features.dictionary import Dictionary
 from picrf._features.hashing import Numbering, hash_spans
+from picrf._features.joints import Joints, joint_keys
 from picrf._features.sources import SOURCES, Strings, column
 from picrf._features.templates import MOST_TERMS, parse
-from picrf._features.views import VIEWS, Values, apply_views, joint_keys, single_keys
+from picrf._features.views import VIEWS, Values, apply_views, keep_values, read_values, single_keys
 from picrf._jit import I32, U64, I32s, U64s
 from picrf._text.alphabet import ALPHABET
 from picrf._text.tokens import Tokens
@@ -36,8 +37,9 @@ class Source:
     """By slot."""
     readers: I32s
     """`readers[view, slot]` is a one-term template, or -1."""
-    joint_views: list[int]
-    """The views that templates of several terms read."""
+    joint_views: I32
+    joint_rows: slice
+    """The views that templates of several terms read, and their places in `Extractor.joined`."""
 
 
 class Extractor:
@@ -47,20 +49,21 @@ class Extractor:
         self.seeds = hash_spans(*Strings.of(templates))
         self.edge = hash_spans(*Strings.of([EDGE]))
         self.sources: list[Source] = []
-        joined: list[tuple[str, str]] = []
+        self.joined: list[tuple[str, str]] = []
+        """The (source, view) of each row of what `joint_keys` is given."""
         for name in dict.fromkeys(term.source for terms in self.terms for term in terms):
-            self.sources.append(self._plan(name, joined))
+            self.sources.append(self._plan(name))
         self.joint = {
-            n: np.array([(joined.index(term[:2]), term.offset) for term in terms], np.int32)
+            n: np.array([(self.joined.index(term[:2]), term.offset) for term in terms], np.int32)
             for n, terms in enumerate(self.terms)
             if len(terms) > 1
         }
-        self._joint_seeds = self.seeds[list(self.joint)]
-        self._joint_terms = np.full((len(self.joint), 2 * MOST_TERMS), -1, np.int32)
-        for row, own in zip(self._joint_terms, self.joint.values(), strict=True):
+        terms = np.full((len(self.joint), 2 * MOST_TERMS), -1, np.int32)
+        for row, own in zip(terms, self.joint.values(), strict=True):
             row[: own.size] = own.ravel()
+        self.joints = Joints(terms, self.seeds[list(self.joint)], self.edge)
 
-    def _plan(self, name: str, joined: list[tuple[str, str]]) -> Source:
+    def _plan(self, name: str) -> Source:
         own = [(n, t) for n, terms in enumerate(self.terms) for t in terms if t.source == name]
         alone = [(n, term) for n, term in own if len(self.terms[n]) == 1]
         views = list(dict.fromkeys(term.view for _, term in own))
@@ -69,7 +72,7 @@ class Extractor:
         for n, term in alone:
             readers[views.index(term.view), offsets.index(term.offset)] = n
         joint = list(dict.fromkeys(term.view for n, term in own if len(self.terms[n]) > 1))
-        joined += [(name, view) for view in joint]
+        self.joined += [(name, view) for view in joint]
         kinds = [view.rstrip("123456789") for view in views]
         codes = [(VIEWS.index(k), int(v[len(k) :] or 0)) for k, v in zip(kinds, views, strict=True)]
         return Source(
@@ -77,22 +80,24 @@ class Extractor:
             np.array(codes, np.int32),
             np.array(offsets, np.int32),
             readers,
-            [views.index(view) for view in joint],
+            np.array([views.index(view) for view in joint], np.int32),
+            slice(len(self.joined) - len(joint), len(self.joined)),
         )
 
     def strings(self, source: Source, tokens: Tokens) -> Strings:
+        if source.name in SOURCES:
+            return SOURCES[source.name](tokens)
         kind = source.name.rstrip("0123456789")
-        if kind in SOURCES:
-            return SOURCES[kind](tokens)
         number = int(source.name.removeprefix(kind))
         if kind == "column":
             return column(tokens, number)
         return self.dictionaries[number - 1].marks(tokens)
 
-    def joint_keys(self, seen: U64s, bounds: I32, which: slice = slice(None)) -> U64s:
-        """Each token's key for each of the templates in `joint`."""
-        terms, seeds = self._joint_terms[which], self._joint_seeds[which]
-        return joint_keys(seen, terms, seeds, self.edge, bounds)
+    def joint_keys(self, seen: U64s, bounds: I32, n: int) -> U64:
+        """Each token's key for the nth of the templates in `joint`."""
+        terms, seeds, edge = self.joints
+        keys: U64 = joint_keys(Joints(terms[n : n + 1], seeds[n : n + 1], edge), seen, bounds)[0]
+        return keys
 
 
 class Fresh(NamedTuple):
@@ -112,7 +117,7 @@ class Vocabulary:
     def __init__(self, extractor: Extractor, source: Source) -> None:
         self.extractor, self.source = extractor, source
         self._numbering = Numbering()
-        self._joint_values = np.zeros((len(source.joint_views), 0), np.uint64)
+        self._joint_values = np.zeros((0, len(source.joint_views)), np.uint64)
 
     def __len__(self) -> int:
         return self._numbering.count
@@ -122,26 +127,28 @@ class Vocabulary:
         views = self.source.views
         readers = np.where(views[:, :1] == VIEWS.index("lower"), self.source.readers, np.int32(-1))
         strings = Strings.of([EDGE, ""])
-        self._numbering.add(hash_spans(*strings))
+        self._numbering.add_spans(*strings)
         return self._meet(strings, readers)
 
     def read(self, tokens: Tokens) -> tuple[I32, Fresh | None]:
         """The number of each token's string, and the attributes of any new strings."""
         strings = self.extractor.strings(self.source, tokens)
-        numbers, new = self._numbering.add(hash_spans(*strings))
+        numbers, new = self._numbering.add_spans(*strings)
         return numbers, self._meet(strings.pick(new), self.source.readers) if len(new) else None
 
-    def seen(self, numbers: I32) -> U64s:
-        """Each token's value under each view that is joined to others."""
-        return self._joint_values.take(numbers, axis=1)
+    def see(self, numbers: I32, seen: U64s) -> None:
+        """Fill this source's rows: each token's value under each view that is joined to others."""
+        if len(self.source.joint_views):
+            read_values(self._joint_values, numbers, seen[self.source.joint_rows])
 
     def _meet(self, strings: Strings, readers: I32s) -> Fresh:
-        source, known = self.source, len(self) - len(strings.starts)
-        values = apply_views(strings, source.views, ALPHABET)
-        if len(self) > self._joint_values.shape[1]:
-            self._joint_values = np.pad(self._joint_values, ((0, 0), (0, len(self))))
-        for row, view in enumerate(source.joint_views):
-            chosen = values.viewed == view
-            self._joint_values[row, known + values.string[chosen]] = values.key[chosen]
+        source, count = self.source, len(self)
+        known, values = count - len(strings.starts), apply_views(strings, source.views, ALPHABET)
+        if len(source.joint_views):
+            if count > len(self._joint_values):
+                earlier = self._joint_values[:known]
+                self._joint_values = np.zeros((2 * count, earlier.shape[1]), np.uint64)
+                self._joint_values[:known] = earlier
+            keep_values(values, source.joint_views, self._joint_values[known:])
         attributes = single_keys(values, readers, self.extractor.seeds)
         return Fresh(known * len(source.offsets), values, *attributes)

@@ -4,14 +4,18 @@ Saved models hold these keys, so `mix` and `hash_codes` never change. A million 
 billion look-ups meet a false match with a chance of 1 in 18,000. The key 0 means "nothing".
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from picrf._engine.vectors import prefetch
-from picrf._jit import I32, U32, U64, U64s, helper, kernel
+from picrf._jit import F32, I32, U32, U64, U64s, helper, kernel
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _PRIME = np.uint64(0x100000001B3)
 _ZERO, _ONE, _HALF = np.uint64(0), np.uint64(1), np.uint64(32)
+_RECENT_SPANS = 32
 LOOK_AHEAD = 16
 
 
@@ -58,21 +62,74 @@ def expect(table: U64s, key: np.uint64) -> None:
     prefetch(table, (key & np.uint64(len(table) - 1)) << _ONE)
 
 
+@helper
+def find_values(table: U64s, keys: U64, values: U64, waiting: U32) -> None:
+    """Each key's value, or 0. All keys try their first slots, then those that met another key try
+    their next, and so on: with no branch to mispredict, many look-ups are under way at once."""
+    for n in range(len(keys)):
+        waiting[n] = n
+        expect(table, keys[n])
+    count, step = np.uint64(len(keys)), _ZERO
+    while count:
+        left = _ZERO
+        for each in range(count):
+            n = waiting[left] = waiting[each]
+            key = keys[n]
+            slot = (key + step) & np.uint64(len(table) - 1)
+            left += np.uint64((table[slot, 0] != key) & (table[slot, 0] != _ZERO))
+            values[n] = table[slot, 1]
+        count, step = left, step + _ONE
+
+
+@helper
+def _number_of(table: U64s, count: int, key: np.uint64) -> np.int64:
+    """The key's number, which is `count` if it is new."""
+    slot = slot_of(table, key)
+    if table[slot, 0] == _ZERO:
+        table[slot, 0], table[slot, 1] = key, count
+    return np.int64(table[slot, 1])
+
+
 @kernel
 def _number(
-    table: U64s, count: int, keys: U64, numbers: I32, firsts: I32, done: int
+    table: U64s, count: int, done: int, numbers: I32, firsts: I32, keys: U64
 ) -> tuple[int, int]:
-    """Number the keys from `done` on, until the table is half full."""
+    """Number the keys from `done` on, until the table is half full. List the new in `firsts`."""
+    known = count
     while done < len(keys) and 2 * count < len(table):
         expect(table, keys[min(done + LOOK_AHEAD, len(keys) - 1)])
-        slot = slot_of(table, keys[done])
-        firsts[done] = table[slot, 0] == _ZERO
-        if firsts[done]:
-            table[slot, 0], table[slot, 1] = keys[done], count
-            count += 1
-        numbers[done] = table[slot, 1]
+        numbers[done], firsts[count - known] = _number_of(table, count, keys[done]), done
+        count += numbers[done] == count
         done += 1
     return count, done
+
+
+@kernel
+def _number_spans(
+    table: U64s,
+    count: int,
+    done: int,
+    numbers: I32,
+    firsts: I32,
+    codes: U32,
+    starts: I32,
+    ends: I32,
+) -> tuple[int, int]:
+    """`_number` for strings. Many tokens share one span, such as a heading or nothing, so the
+    numbers of recent spans are kept at hand."""
+    known, recent = count, np.full((_RECENT_SPANS, 2), -1)
+    for n in range(np.uint32(done), np.uint32(len(starts))):
+        span, place = np.int64(starts[n]) << 32 | ends[n], np.uint32(starts[n]) % _RECENT_SPANS
+        if recent[place, 0] != span:
+            if 2 * count >= len(table):
+                return count, int(np.int64(n))
+            number = _number_of(table, count, hash_codes(codes, starts[n], ends[n]))
+            recent[place, 0], recent[place, 1] = span, number
+            if number == count:
+                firsts[count - known] = n
+                count += 1
+        numbers[n] = recent[place, 1]
+    return count, len(starts)
 
 
 @kernel
@@ -94,9 +151,32 @@ class Numbering:
 
     def add(self, keys: U64) -> tuple[I32, I32]:
         """Each key's number, and the places in `keys` of those that are new."""
-        numbers, firsts, done = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32), 0
+        return self._add(_number, keys)
+
+    def add_spans(self, codes: U32, starts: I32, ends: I32) -> tuple[I32, I32]:
+        """`add` for what `hash_spans` gives."""
+        return self._add(_number_spans, codes, starts, ends)
+
+    def _add(self, number: Callable[..., tuple[int, int]], *items: Any) -> tuple[I32, I32]:
+        numbers, firsts = np.empty(len(items[-1]), np.int32), np.empty(len(items[-1]), np.int32)
+        known, done = self.count, 0
         while True:
-            self.count, done = _number(self.table, self.count, keys, numbers, firsts, done)
-            if done == len(keys):
-                return numbers, firsts.nonzero()[0].astype(np.int32)
+            room = firsts[self.count - known :]
+            self.count, done = number(self.table, self.count, done, numbers, room, *items)
+            if done == len(numbers):
+                return numbers, firsts[: self.count - known]
             self.table = _enlarged(self.table)
+
+
+def float_table(keys: U64, floats: F32) -> U64s:
+    """A table of distinct keys, whose values are the bits of their floats. Read with `as_float`."""
+    numbering = Numbering(len(keys))
+    numbering.add(keys)
+    used = numbering.table[:, 0].nonzero()[0]
+    numbering.table[used, 1] = floats.view(np.uint32)[numbering.table[used, 1]]
+    return numbering.table
+
+
+@helper
+def as_float(bits: Any) -> np.float32:
+    return np.uint32(bits).view(np.float32)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from picrf._features.hashing import Numbering, mix
+from picrf._features.hashing import float_table, mix
 from picrf._features.phrases import LONGEST_PHRASE, Phrases
 from picrf._jit import F32, I32, U64, I32s, U64s, helper, kernel
 from picrf._text.tokens import Tokens
@@ -16,9 +16,9 @@ Allowed = Callable[[U64, I32], NDArray[np.bool_]]
 
 
 @helper
-def phrase_key(scope: int, keys: U64, first: int, last: int) -> np.uint64:
-    key = np.uint64(scope)
-    for token in range(first, last + 1):
+def phrase_key(keys: U64, first: int, last: int) -> np.uint64:
+    key = np.uint64(0)
+    for token in range(np.uint32(first), np.uint32(last + 1)):
         key = mix(key, keys[token])
     return key
 
@@ -28,7 +28,7 @@ def _span_keys(keys: U64, spans: I32s) -> U64s:
     """The key of each span's phrase, alone and with the span's type."""
     found = np.empty((len(spans), 2), np.uint64)
     for n in range(len(spans)):
-        found[n, 0] = phrase_key(0, keys, spans[n, 0], spans[n, 1])
+        found[n, 0] = phrase_key(keys, spans[n, 0], spans[n, 1])
         found[n, 1] = mix(found[n, 0], np.uint64(spans[n, 2] + 1))
     return found
 
@@ -39,9 +39,7 @@ class Lexicon:
 
     def __init__(self, keys: U64, counts: F32) -> None:
         self.keys, self.counts = keys, counts
-        numbering = Numbering(len(keys))
-        numbering.add(keys)
-        self.index = numbering.table
+        self.index = float_table(keys, counts)
 
     @classmethod
     def count(

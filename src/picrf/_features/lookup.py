@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from picrf._engine.vectors import prefetch
-from picrf._features.hashing import LOOK_AHEAD, expect, slot_of
-from picrf._jit import F32, I32, U8, U64, F32s, U64s, helper, kernel
+from picrf._engine.vectors import LANES, load, padded, prefetch, store, table
+from picrf._features.hashing import LOOK_AHEAD, as_float, expect, find_values, slot_of
+from picrf._jit import F32, I32, U8, U32, U64, F32s, I32s, U64s, allocating_helper, helper, kernel
 
-_STRIDE = 256
+_KEYS_AT_ONCE = 1024
 _OWN_ROWS = np.empty(0, np.int32)
-_HALF, _THREE, _SEVEN = np.uint64(32), np.uint64(3), np.uint64(7)
+_ONE, _THREE, _SEVEN, _HALF = map(np.uint64, (1, 3, 7, 32))
+_WHOLE_ROW = np.uint32(2**31)
+_TO_NEXT_ENTRY = np.uint64(2**32 - 1)  # Added to a place: one more entry done, one fewer left.
 
 
 class AttributeScores(NamedTuple):
@@ -22,6 +24,33 @@ class AttributeScores(NamedTuple):
     scores: F32
 
 
+class Lookup(NamedTuple):
+    sieve: U8
+    """A bit for each of some bits of a key, set if any known key has them."""
+    places: U64s
+    """By key, a *place* of two halves: its first entry, and how many it has. If it has many, the
+    halves are instead its row of `dense`, and _WHOLE_ROW."""
+    entries: I32s
+    """A column, and the bits of a score."""
+    dense: F32s
+
+    @classmethod
+    def of(cls, attributes: AttributeScores, columns: int) -> "Lookup":
+        size, many = 1 << len(attributes.keys).bit_length(), 5 + padded(columns) // LANES
+        lookup = cls(
+            np.zeros(size, np.uint8),
+            np.zeros((2 * size, 2), np.uint64),
+            np.column_stack([attributes.columns, attributes.scores.view(np.int32)]),
+            table(int((np.diff(attributes.bounds) >= many).sum()), columns),
+        )
+        _fill(lookup, attributes, many)
+        return lookup
+
+    def add(self, keys: U64s, scores: F32s, rows: I32 = _OWN_ROWS) -> None:
+        """Add the weights of each of `keys[:, n]` to the row `rows[n]`, or by default to row n."""
+        _add(self, keys, rows, scores)
+
+
 @helper
 def _bit_of(key: np.uint64, size: int) -> tuple[np.uint64, np.uint64]:
     """A key's byte in a sieve of that size, and its bit in the byte."""
@@ -29,51 +58,80 @@ def _bit_of(key: np.uint64, size: int) -> tuple[np.uint64, np.uint64]:
 
 
 @kernel
-def _fill(keys: U64, bounds: I32, sieve: U8, index: U64s) -> None:
+def _fill(lookup: Lookup, attributes: AttributeScores, many: int) -> None:
+    (sieve, index, _, dense), (keys, bounds, columns, scores) = lookup, attributes
+    row = 0
     for n, key in enumerate(keys):
         expect(index, keys[min(n + LOOK_AHEAD, len(keys) - 1)])
         byte, bit = _bit_of(key, len(sieve))
-        sieve[byte] |= np.uint8(np.uint64(1) << bit)
-        slot = slot_of(index, key)
-        index[slot, 0] = key
-        index[slot, 1] = np.uint64(bounds[n]) << _HALF | np.uint64(bounds[n + 1])
+        sieve[byte] |= np.uint8(_ONE << bit)
+        slot, count = slot_of(index, key), bounds[n + 1] - bounds[n]
+        index[slot, 0], index[slot, 1] = key, np.uint64(bounds[n]) << _HALF | np.uint64(count)
+        if count >= many:
+            for entry in range(bounds[n], bounds[n + 1]):
+                dense[row, columns[entry]] += scores[entry]
+            index[slot, 1] = np.uint64(row) << _HALF | _WHOLE_ROW
+            row += 1
+
+
+@helper
+def _sift(sieve: U8, all_keys: U64s, start: int, stop: int, keys: U64, origins: U32) -> np.int64:
+    """Copy the keys that may be known, each with its column in `all_keys`, and count them."""
+    count = np.uint64(0)
+    for kind in range(len(all_keys)):
+        for n in range(np.uint32(start), np.uint32(stop)):
+            keys[count], origins[count] = all_keys[kind, n], n
+            byte, bit = _bit_of(all_keys[kind, n], len(sieve))
+            count += np.uint64(sieve[byte]) >> bit & _ONE
+    return np.int64(count)
+
+
+@helper
+def _add_entries(entries: I32s, places: U64, rows: U32, count: np.uint64, scores: F32s) -> None:
+    """The first entry of every place, then the second of those that have one, and so on."""
+    while count:
+        left = np.uint64(0)
+        for n in range(count):
+            place, row = places[n], rows[n]
+            entry = place >> _HALF
+            scores[row, np.uint32(entries[entry, 0])] += as_float(entries[entry, 1])
+            places[left], rows[left] = place + _TO_NEXT_ENTRY, row
+            left += np.uint64(np.uint32(place) > 1)
+        count = left
+
+
+@allocating_helper
+def add_weights(lookup: Lookup, all_keys: U64s, rows: I32, scores: F32s) -> None:
+    """`Lookup.add`.
+
+    No CPU can predict whether a key is known, or how many entries it has. So nothing branches
+    on that: each step writes every item to a list, and keeps it by adding one to the count.
+
+    Most keys of a new text are unknown, and the sieve, which fits in the cache, stops them. A
+    row's keys go through together, so that the order of its sum depends on no other row.
+    """
+    (sieve, index, entries, dense), (kinds, columns) = lookup, all_keys.shape
+    stride, width = max(columns if len(rows) else _KEYS_AT_ONCE // max(kinds, 1), 1), dense.shape[1]
+    keys, places = np.empty(stride * kinds, np.uint64), np.empty(stride * kinds, np.uint64)
+    targets, spare = np.empty(len(keys), np.uint32), np.empty(len(keys), np.uint32)
+    for start in range(0, columns, stride):
+        count = _sift(sieve, all_keys, start, min(start + stride, columns), keys, targets)
+        find_values(index, keys[:count], places, spare)
+        whole = partial = np.uint64(0)
+        for n in range(np.uint64(count)):
+            place, row = places[n], np.uint32(rows[targets[n]]) if len(rows) else targets[n]
+            prefetch(entries, 2 * np.int64(place >> _HALF))
+            keys[whole], spare[whole], places[partial], targets[partial] = place, row, place, row
+            whole += np.uint64(np.uint32(place) == _WHOLE_ROW)
+            partial += np.uint64(np.int32(place) > 0)
+        for n in range(whole):
+            source, target = np.int64(keys[n] >> _HALF) * width, spare[n] * width
+            for chunk in range(0, width, LANES):
+                total = load(scores, target + chunk) + load(dense, source + chunk)
+                store(scores, target + chunk, total)
+        _add_entries(entries, places, targets, partial, scores)
 
 
 @kernel
-def _add(sieve: U8, index: U64s, entries: F32s, all_keys: U64s, rows: I32, scores: F32s) -> None:
-    """The index holds where a key's entries, which are (column, score), begin and end.
-
-    Most keys of a new text are unknown, and the sieve, which fits in the cache, stops them with no
-    branch. For the rest both look-ups miss the cache, so each is started for a stride of keys
-    before any is needed.
-    """
-    passed, places = np.empty(_STRIDE, np.uint32), np.empty(_STRIDE, np.uint64)
-    for start in range(0, all_keys.shape[1], _STRIDE):
-        for kind in range(len(all_keys)):
-            count = np.uint64(0)
-            for n in range(np.uint32(start), np.uint32(min(start + _STRIDE, all_keys.shape[1]))):
-                byte, bit = _bit_of(all_keys[kind, n], len(sieve))
-                passed[count] = n
-                count += np.uint64(sieve[byte]) >> bit & np.uint64(1)
-            for each in range(count):
-                expect(index, all_keys[kind, passed[each]])
-            for each in range(count):
-                places[each] = place = index[slot_of(index, all_keys[kind, passed[each]]), 1]
-                prefetch(entries, 2 * np.int64(place >> _HALF))
-            for each in range(count):
-                row = np.uint32(rows[passed[each]]) if len(rows) else passed[each]
-                for entry in range(np.uint32(places[each] >> _HALF), np.uint32(places[each])):
-                    scores[row, np.uint32(entries[entry, 0])] += entries[entry, 1]
-
-
-class Lookup:
-    def __init__(self, attributes: AttributeScores) -> None:
-        size = 1 << len(attributes.keys).bit_length()
-        self._sieve, self._index = np.zeros(size, np.uint8), np.zeros((2 * size, 2), np.uint64)
-        _fill(attributes.keys, attributes.bounds, self._sieve, self._index)
-        self._entries = np.empty((len(attributes.scores), 2), np.float32)
-        self._entries[:, 0], self._entries[:, 1] = attributes.columns, attributes.scores
-
-    def add(self, keys: U64s, scores: F32s, rows: I32 = _OWN_ROWS) -> None:
-        """Add the weights of each of `keys[:, n]` to the row `rows[n]`, or by default to row n."""
-        _add(self._sieve, self._index, self._entries, keys, rows, scores)
+def _add(lookup: Lookup, keys: U64s, rows: I32, scores: F32s) -> None:
+    add_weights(lookup, keys, rows, scores)

@@ -7,45 +7,66 @@ import numpy as np
 
 from picrf._engine.vectors import LANES, load, prefetch, store, table
 from picrf._features.extraction import EMPTY, Extractor, Fresh, Source, Vocabulary
-from picrf._features.lookup import AttributeScores, Lookup
-from picrf._jit import I32, F32s, U64s, kernel
+from picrf._features.joints import Joints, fill_joint_keys, room_around
+from picrf._features.lookup import AttributeScores, Lookup, add_weights
+from picrf._features.phrases import token_keys
+from picrf._jit import I32, U64, F32s, U64s, kernel
 from picrf._text.tokens import Tokens
 
+_WORDS = ("token", "lower")
+_TOKENS_AT_ONCE = 128
 _CACHE_BYTES = 2**25  # For each source, in each thread that tags.
 
 
 @kernel
 def _add_bundles(bundles: F32s, strings: I32, offsets: I32, bounds: I32, scores: F32s) -> None:
     width, slots = scores.shape[1], len(offsets)
+    if slots == 1 and offsets[0] == 0:
+        for token, string in enumerate(strings):
+            for chunk in range(0, width if string != EMPTY else 0, LANES):
+                total = load(scores, token * width + chunk) + load(bundles, string * width + chunk)
+                store(scores, token * width + chunk, total)
+        return
     for sequence in range(len(bounds) - 1):
         first, stop = bounds[sequence], bounds[sequence + 1]
         for token in range(first, stop):
-            if slots == 1 and offsets[0] == 0 and strings[token] == EMPTY:
-                continue
-            coming = strings[min(token + 8, len(strings) - 1)] * slots * width
-            for place in range(coming, coming + slots * width, LANES):
-                prefetch(bundles, place)
+            coming = strings[np.uint64(min(token + 8, len(strings) - 1))]
             for chunk in range(0, width, LANES):
                 total = load(scores, token * width + chunk)
                 for slot in range(slots):
                     other = token + offsets[slot]
                     string = strings[np.uint64(other)] if first <= other < stop else 0
+                    prefetch(bundles, (coming * slots + slot) * width + chunk)
                     total = total + load(bundles, (string * slots + slot) * width + chunk)
                 store(scores, token * width + chunk, total)
+
+
+@kernel
+def _add_joints(joints: Joints, seen: U64s, bounds: I32, lookup: Lookup, scores: F32s) -> None:
+    """A few tokens at a time, so that their keys stay in the fastest cache."""
+    room, own_rows = room_around(bounds), np.empty(0, np.int32)
+    for start in range(0, len(scores), _TOKENS_AT_ONCE):
+        rows = scores[start : start + _TOKENS_AT_ONCE]
+        keys = np.empty((len(joints.seeds), len(rows)), np.uint64)
+        fill_joint_keys(joints, seen, room, start, keys)
+        add_weights(lookup, keys, own_rows, rows)
 
 
 class Scorer:
     def __init__(self, extractor: Extractor, attributes: AttributeScores, columns: int) -> None:
         self.extractor, self.attributes, self.columns = extractor, attributes, columns
-        self.lookup = Lookup(attributes)
+        self.lookup = Lookup.of(attributes, columns)
         self._idle_caches: list[list[_Cache]] = []
 
-    def scores(self, tokens: Tokens) -> F32s:
-        scores, bounds = table(len(tokens), self.columns), tokens.sequence_bounds
+    def read(self, tokens: Tokens) -> tuple[F32s, U64]:
+        """The tokens' scores, and their `token_keys`, which most feature sets make on the way."""
+        scores, joined = table(len(tokens), self.columns), self.extractor.joined
+        seen = np.empty((len(joined), len(tokens)), np.uint64)
         with self._caches() as caches:
-            seen = np.concatenate([cache.add_to(scores, tokens) for cache in caches])
-        self.lookup.add(self.extractor.joint_keys(seen, bounds), scores)
-        return scores
+            for cache in caches:
+                cache.add_to(scores, seen, tokens)
+        _add_joints(self.extractor.joints, seen, tokens.sequence_bounds, self.lookup, scores)
+        return scores, seen[joined.index(_WORDS)] if _WORDS in joined else token_keys(tokens)
 
     @contextmanager
     def _caches(self) -> Iterator[list["_Cache"]]:
@@ -73,7 +94,7 @@ class _Cache:
         string_bytes = 64 + 4 * len(self.source.offsets) * self._bundles.shape[1]
         return len(self._vocabulary) * string_bytes > _CACHE_BYTES
 
-    def add_to(self, scores: F32s, tokens: Tokens) -> U64s:
+    def add_to(self, scores: F32s, seen: U64s, tokens: Tokens) -> None:
         strings, fresh = self._vocabulary.read(tokens)
         if len(self.source.offsets):
             if fresh:
@@ -81,12 +102,12 @@ class _Cache:
             _add_bundles(
                 self._bundles, strings, self.source.offsets, tokens.sequence_bounds, scores
             )
-        return self._vocabulary.seen(strings)
+        self._vocabulary.see(strings, seen)
 
     def _remember(self, fresh: Fresh) -> None:
         needed = len(self._vocabulary) * len(self.source.offsets)
         if needed > len(self._bundles):
             known = self._bundles[: fresh.first]
-            self._bundles = table(2 * needed, self._scorer.columns)
+            self._bundles = table(4 * needed, self._scorer.columns)
             self._bundles[: fresh.first] = known
         self._scorer.lookup.add(fresh.keys[None], self._bundles[fresh.first :], fresh.bundle)

@@ -78,47 +78,36 @@ def single_keys(values: Values, readers: I32s, seeds: U64) -> tuple[U64, I32, I3
     """The attributes of one-term templates. `readers[view, slot]` is the template that reads a
     view at a slot's offset, or -1. Return their keys, and the bundle, template and value of each.
     """
-    slots, count = readers.shape[1], 0
+    slots, count = readers.shape[1], np.uint64(0)
     keys = np.empty(len(values.key) * slots, np.uint64)
     origins = np.empty((3, len(keys)), np.int32)
     for value in range(len(values.key)):
+        view, key, bundle = (
+            np.uint32(values.viewed[value]),
+            values.key[value],
+            values.string[value] * slots,
+        )
         for slot in range(slots):
-            template = readers[values.viewed[value], slot]
+            template = readers[view, slot]
             if template >= 0:
-                keys[count] = mix(seeds[template], values.key[value])
-                origins[0, count] = values.string[value] * slots + slot
+                keys[count], origins[0, count] = mix(seeds[np.uint32(template)], key), bundle + slot
                 origins[1, count], origins[2, count] = template, value
-                count += 1
+                count += np.uint64(1)
     return keys[:count], origins[0][:count], origins[1][:count], origins[2][:count]
 
 
 @kernel
-def joint_keys(seen: U64s, terms: I32s, seeds: U64, edge: U64, bounds: I32) -> U64s:
-    """Each token's key for each template of several terms, or 0 if a term has no value there.
+def keep_values(values: Values, views: I32, kept: U64s) -> None:
+    """`kept[string, n]` gets the string's value under `views[n]`."""
+    for value in range(len(values.key)):
+        for n in range(len(views)):
+            if values.viewed[value] == views[n]:
+                kept[values.string[value], n] = values.key[value]
 
-    `seen` holds each token's value under each view. A row of `terms` has a pair for each term, the
-    row of `seen` and the offset, and then -1s.
-    """
-    count, nothing = seen.shape[1], np.uint64(0)  # Beside a plain 0, a key would become a float.
-    all_keys, values = np.empty((len(seeds), count), np.uint64), np.empty(count, np.uint64)
-    for template, keys in enumerate(all_keys):
-        for token in range(count):
-            keys[token] = seeds[template]
-        for term in range(0, terms.shape[1], 2):
-            row, offset = terms[template, term], terms[template, term + 1]
-            if row < 0:
-                break
-            source, target = seen[row][max(offset, 0) :], values[max(-offset, 0) :]
-            for token in range(min(len(source), len(target))):
-                target[token] = source[token]
-            for sequence in range(len(bounds) - 1):
-                first, stop = bounds[sequence], bounds[sequence + 1]
-                for token in range(first, min(first - offset, stop)):
-                    values[token] = edge[0]
-                for token in range(max(stop - offset, first), stop):
-                    values[token] = edge[0]
-            for token in range(count):
-                key, value = keys[token], values[token]
-                mixed = mix(key, value)
-                keys[token] = nothing if (key == nothing) | (value == nothing) else mixed
-    return all_keys
+
+@kernel
+def read_values(kept: U64s, strings: I32, seen: U64s) -> None:
+    """`seen = kept[strings].T`"""
+    for view in range(len(seen)):
+        for token in range(len(strings)):
+            seen[view, token] = kept[np.uint32(strings[token]), view]

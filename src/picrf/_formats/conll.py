@@ -47,8 +47,8 @@ def read(source: Source) -> Iterator[Document]:
     texts = ["\n".join(sentences[first:stop]) for first, stop in pairwise(firsts)]
     owners = (bounds.searchsorted(found.firsts, "right") - 1).tolist()
     quotes = [texts[n][a:b] for n, a, b in zip(owners, entity_starts, entity_ends, strict=True)]
-    entities = found_entities(
-        entity_starts, entity_ends, found.labels, quotes, [None] * len(quotes)
+    entities = list(
+        found_entities(entity_starts, entity_ends, found.labels, quotes, [None] * len(quotes))
     )
     shares = found.firsts.searchsorted(bounds).tolist()
 

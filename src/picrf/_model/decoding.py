@@ -8,29 +8,38 @@ from picrf._engine.chain import Chain
 from picrf._engine.tags import Scheme
 from picrf._jit import F64, I32, F32s, I32s
 
-_CELLS_AT_ONCE = 2**19  # Bounds the marginals' memory, however long the note.
+_CELLS_AT_ONCE = 2**20  # Bounds the marginals' memory, however long the note.
 
 
 def decode(
     chain: Chain, scheme: Scheme, scores: F32s, bounds: I32, least: float | None = None
 ) -> tuple[I32s, F64]:
     """The entities of the best path; or, given `least`, all spans at least that probable."""
-    all_spans, all_probabilities = [np.empty((0, 3), np.int32)], [np.empty(0)]
-    for run in _runs(bounds, _CELLS_AT_ONCE // len(chain.graph.states)):
-        rows, own_bounds = scores[run[0] : run[-1]], run - run[0]
-        posterior, _ = chain.posterior(rows, own_bounds)
-        if least is None:
-            spans = scheme.decode(chain.best_tags(rows, own_bounds), own_bounds)
-        else:
-            spans = chain.candidate_spans(posterior, scheme.spelling, least)
-        all_probabilities.append(chain.span_probabilities(posterior, scheme.spelling, spans))
-        spans[:, :2] += run[0]
-        all_spans.append(spans)
-    spans, probabilities = np.concatenate(all_spans), np.concatenate(all_probabilities)
+    tokens = _CELLS_AT_ONCE // len(chain.graph.states)
+    if len(scores) <= tokens:
+        return _decode_run(chain, scheme, scores, bounds, least)
+    found = []
+    for run in _runs(bounds, tokens):
+        spans, own = _decode_run(chain, scheme, scores[run[0] : run[-1]], run - run[0], least)
+        found.append((spans + np.array([run[0], run[0], 0], np.int32), own))
+    spans, own = map(np.concatenate, zip(*found, strict=True))
+    return spans, own
+
+
+def at_least(least: float, spans: I32s, probabilities: F64) -> tuple[I32s, F64]:
+    (likely,) = (probabilities >= least).nonzero()
+    return spans.take(likely, axis=0), probabilities[likely]
+
+
+def _decode_run(
+    chain: Chain, scheme: Scheme, scores: F32s, bounds: I32, least: float | None
+) -> tuple[I32s, F64]:
+    posterior, _ = chain.posterior(scores, bounds)
     if least is None:
-        return spans, probabilities
-    likely = probabilities >= least
-    return spans[likely], probabilities[likely]
+        spans = scheme.decode(chain.best_tags(scores, bounds), bounds)
+    else:
+        spans = chain.candidate_spans(posterior, scheme.spelling, least)
+    return at_least(least or 0, spans, chain.span_probabilities(posterior, scheme.spelling, spans))
 
 
 def _runs(bounds: I32, tokens: int) -> Iterator[I32]:

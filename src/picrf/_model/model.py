@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain, islice
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from picrf._errors import PicrfError
 from picrf._files import StrPath, replacing
 from picrf._jit import F64, I32s
 from picrf._model import container
-from picrf._model.decoding import decode
+from picrf._model.decoding import at_least, decode
 from picrf._model.gold import covering_tokens, digest
 from picrf._model.parts import Parts, from_bytes, to_bytes
 from picrf._model.readings import best_readings
@@ -67,7 +67,7 @@ class Model:
 
     def tag(self, note: Note, *, threshold: float | None = None) -> list[Entity]:
         """The note's entities in order, less any whose confidence is under `threshold`."""
-        return self._tag_batch([note], _checked(threshold))[0]
+        return next(self._tag_batch([note], _checked(threshold)))
 
     def tag_many(
         self, notes: Iterable[Note], *, threads: int | None = None, threshold: float | None = None
@@ -86,10 +86,9 @@ class Model:
         if not isinstance(n, Integral) or not 1 <= n <= _MOST_READINGS:
             raise PicrfError(f"Ask for 1 to {_MOST_READINGS:,} readings, not {n!r}.")
         parts, tokens = self._parts, self._tokenize([note])
-        found = best_readings(
-            parts.chain, parts.scheme, parts.scores(tokens), tokens.sequence_bounds, n
-        )
-        return [Reading(p, self._entities(tokens, spans, own)[0]) for p, spans, own in found]
+        scores, _ = parts.read(tokens)
+        found = best_readings(parts.chain, parts.scheme, scores, tokens.sequence_bounds, n)
+        return [Reading(p, next(self._entities(tokens, spans, own))) for p, spans, own in found]
 
     def save(self, path: StrPath) -> None:
         """Write the model as one file. If that fails, an earlier file there stays whole."""
@@ -107,24 +106,28 @@ class Model:
     def _tokenize(self, notes: Sequence[Note]) -> Tokens:
         return tokenize(notes, self.options.context, self.options.keep_tokens)
 
-    def _tag_batch(self, notes: Sequence[Note], threshold: float) -> list[list[Entity]]:
+    def _tag_batch(self, notes: Sequence[Note], threshold: float) -> Iterator[list[Entity]]:
         parts, tokens = self._parts, self._tokenize(notes)
         least = parts.rescorer.least if parts.rescorer else None
-        spans, confidence = decode(
-            parts.chain, parts.scheme, parts.scores(tokens), tokens.sequence_bounds, least
-        )
+        scores, keys = parts.read(tokens)
+        spans, confidence = decode(parts.chain, parts.scheme, scores, tokens.sequence_bounds, least)
         if parts.rescorer:
-            spans, confidence = parts.rescorer.apply(tokens, spans, confidence)
-        kept = confidence >= threshold
-        return self._entities(tokens, spans[kept], confidence[kept])
+            spans, confidence = parts.rescorer.apply(tokens, keys, spans, confidence)
+        if threshold:
+            spans, confidence = at_least(threshold, spans, confidence)
+        return self._entities(tokens, spans, confidence)
 
-    def _entities(self, tokens: Tokens, spans: I32s, confidence: F64) -> list[list[Entity]]:
-        """Spans, which are in order, as each note's entities."""
+    def _entities(self, tokens: Tokens, spans: I32s, confidence: F64) -> Iterator[list[Entity]]:
+        """Spans, which are in order, as each note's entities.
+
+        They are made a note at a time. A whole batch of them would live long enough to set off the
+        garbage collector's full passes.
+        """
         firsts, lasts, kinds = spans.T
         starts, ends = tokens.offsets(firsts, lasts)
         cuts = firsts.searchsorted(tokens.note_bounds)
-        note_offsets = tokens.note_offsets[:-1].repeat(cuts[1:] - cuts[:-1])
-        text, types = tokens.text, self.types
+        counts, text, types = cuts[1:] - cuts[:-1], tokens.text, self.types
+        note_offsets = tokens.note_offsets[:-1].repeat(counts)
         entities = found_entities(
             (starts - note_offsets).tolist(),
             (ends - note_offsets).tolist(),
@@ -133,10 +136,10 @@ class Model:
             confidence.tolist(),
         )
         if self._parts.attribute_model:
-            assigned = self._parts.attribute_model.assign(tokens, spans)
-            for entity, attributes in zip(entities, assigned, strict=True):
-                object.__setattr__(entity, "attributes", attributes)
-        return [entities[first:stop] for first, stop in pairwise(cuts.tolist())]
+            entities = map(
+                _with_attributes, entities, self._parts.attribute_model.assign(tokens, spans)
+            )
+        return (list(islice(entities, count)) for count in counts.tolist())
 
     def _tokens(self, note: Note) -> list[list[tuple[int, int]]]:
         return self._tokenize([note]).spans()
@@ -192,6 +195,11 @@ def _check_size(path: StrPath, size: int) -> None:
             f"{path}: a model may have up to {_limits.MODEL_BYTES:,} bytes, and this has "
             f"{size:,}. Train a smaller one with --c1 or --min-documents."
         )
+
+
+def _with_attributes(entity: Entity, attributes: dict[str, str]) -> Entity:
+    object.__setattr__(entity, "attributes", attributes)
+    return entity
 
 
 def _checked(threshold: float | None) -> float:

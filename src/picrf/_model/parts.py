@@ -20,7 +20,7 @@ from picrf._features.lookup import AttributeScores
 from picrf._features.names import Names
 from picrf._features.phrases import LONGEST_PHRASE
 from picrf._features.scoring import Scorer
-from picrf._jit import F32, F32s
+from picrf._jit import F32, U64, F32s
 from picrf._model.container import NEWER, Arrays, pack, require, take, take_bounds, unpack
 from picrf._model.rescoring import Rescorer
 from picrf._options import Options
@@ -63,11 +63,12 @@ class Parts:
     def chain(self) -> Chain:
         return Chain(self.graph, self.edge_scores)
 
-    def scores(self, tokens: Tokens) -> F32s:
-        scores = self.scorer.scores(tokens)
+    def read(self, tokens: Tokens) -> tuple[F32s, U64]:
+        """The tokens' scores and keys."""
+        scores, keys = self.scorer.read(tokens)
         if self.encoder:
             add_product(self.encoder.vectors(tokens), self.matrix, scores, False)
-        return scores
+        return scores, keys
 
 
 def to_bytes(parts: Parts) -> bytes:

@@ -4,20 +4,19 @@ With document evidence, the candidates are all the spans that the CRF thinks pos
 they are those of its best path, and the regression only calibrates their probabilities.
 """
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from picrf._engine.vectors import LANES, add_lanes, fma, load, splat
 from picrf._errors import PicrfError
 from picrf._features import evidence
 from picrf._features.evidence import FACTS
+from picrf._features.hashing import as_float, find_values, float_table
 from picrf._features.lexicon import Lexicon
-from picrf._features.lookup import AttributeScores, Lookup
-from picrf._features.phrases import token_keys
-from picrf._jit import F32, F64, I32, U8, U64, F32s, I32s, kernel, summing_kernel
+from picrf._jit import F32, F64, I32, U8, U64, F32s, I32s, U64s, kernel
 from picrf._model.container import NEWER, Arrays, require, take
 from picrf._text.tokens import Tokens
 
@@ -36,20 +35,17 @@ class Rescorer:
     word_weights: F32
 
     @cached_property
-    def _words(self) -> Lookup:
-        bounds = np.arange(len(self.word_keys) + 1, dtype=np.int32)
-        return Lookup(AttributeScores(self.word_keys, bounds, bounds[1:] * 0, self.word_weights))
+    def _words(self) -> U64s:
+        return float_table(self.word_keys, self.word_weights)
 
-    def apply(self, tokens: Tokens, spans: I32s, own: F64) -> tuple[I32s, F64]:
+    def apply(self, tokens: Tokens, keys: U64, spans: I32s, own: F64) -> tuple[I32s, F64]:
         """The candidates that become entities, which do not overlap, and their confidence."""
-        facts, words = evidence.gather(tokens, token_keys(tokens), spans, own, self.lexicon)
-        odds = self.biases[spans[:, 2:]]
-        self._words.add(words, odds)
-        confidence = _confidence(facts, self.fact_weights, odds)
-        likely = np.flatnonzero(confidence >= self.enough)
+        found = evidence.gather(tokens, keys, spans, own, self.lexicon)
+        confidence = _confidence(spans, *found, self.biases, self.fact_weights, self._words)
+        (likely,) = (confidence >= self.enough).nonzero()
         best_first = likely[(-confidence[likely]).argsort(kind="stable")].astype(np.int32)
-        kept = _without_overlaps(spans, best_first, len(tokens)).view(bool)
-        return spans[kept], confidence[kept]
+        (kept,) = _without_overlaps(spans, best_first, len(tokens)).view(bool).nonzero()
+        return spans.take(kept, axis=0), confidence[kept]
 
     def to_stored(self) -> tuple[dict[str, Any], Arrays]:
         header = {"version": evidence.VERSION, "least": self.least, "enough": self.enough}
@@ -81,15 +77,22 @@ class Rescorer:
         )
 
 
-@summing_kernel
-def _confidence(facts: F32s, weights: F32, odds: F32s) -> F64:
-    confidence = np.empty(len(facts))
-    for n in range(len(facts)):
-        total = np.float32(0)
-        for fact in range(len(weights)):
-            total += facts[n, fact] * weights[fact]
-        confidence[n] = 1 / (1 + math.exp(-np.float64(odds[n, 0] + total)))
-    return confidence
+@kernel
+def _confidence(
+    spans: I32s, facts: F32s, words: U64s, biases: F32, fact_weights: F32, word_weights: U64s
+) -> F64:
+    odds = np.empty(len(spans))
+    for n in range(len(spans)):
+        terms = splat(0.0)
+        for chunk in range(0, FACTS, LANES):
+            terms = fma(load(facts, n * FACTS + chunk), load(fact_weights, chunk), terms)
+        odds[n] = biases[spans[n, 2]] + add_lanes(terms)
+    weights, waiting = np.empty(len(spans), np.uint64), np.empty(len(spans), np.uint32)
+    for keys in words:
+        find_values(word_weights, keys, weights, waiting)
+        for n in range(len(spans)):
+            odds[n] += as_float(weights[n])
+    return 1 / (1 + np.exp(-odds))
 
 
 @kernel
