@@ -6,11 +6,11 @@ import numpy as np
 
 from picrf._engine.vectors import LANES, load, padded, prefetch, store, table
 from picrf._features.hashing import LOOK_AHEAD, as_float, expect, find_values, slot_of
-from picrf._jit import F32, I32, U8, U32, U64, F32s, I32s, U64s, allocating_helper, helper, kernel
+from picrf._jit import F32, I32, U32, U64, F32s, I32s, U64s, allocating_helper, helper, kernel
 
 _KEYS_AT_ONCE = 1024
 _OWN_ROWS = np.empty(0, np.int32)
-_ONE, _THREE, _SEVEN, _HALF = map(np.uint64, (1, 3, 7, 32))
+_ONE, _HALF, _BIT = map(np.uint64, (1, 32, 63))
 _WHOLE_ROW = np.uint32(2**31)
 _TO_NEXT_ENTRY = np.uint64(2**32 - 1)  # Added to a place: one more entry done, one fewer left.
 
@@ -25,8 +25,8 @@ class AttributeScores(NamedTuple):
 
 
 class Lookup(NamedTuple):
-    sieve: U8
-    """A bit for each of some bits of a key, set if any known key has them."""
+    sieve: U64
+    """A Bloom filter of the keys."""
     places: U64s
     """By key, a *place* of two halves: its first entry, and how many it has. If it has many, the
     halves are instead its row of `dense`, and _WHOLE_ROW."""
@@ -38,7 +38,7 @@ class Lookup(NamedTuple):
     def of(cls, attributes: AttributeScores, columns: int) -> "Lookup":
         size, many = 1 << len(attributes.keys).bit_length(), 5 + padded(columns) // LANES
         lookup = cls(
-            np.zeros(size, np.uint8),
+            np.zeros(-(-size // 8), np.uint64),
             np.zeros((2 * size, 2), np.uint64),
             np.column_stack([attributes.columns, attributes.scores.view(np.int32)]),
             table(int((np.diff(attributes.bounds) >= many).sum()), columns),
@@ -52,9 +52,10 @@ class Lookup(NamedTuple):
 
 
 @helper
-def _bit_of(key: np.uint64, size: int) -> tuple[np.uint64, np.uint64]:
-    """A key's byte in a sieve of that size, and its bit in the byte."""
-    return (key >> _HALF >> _THREE) & np.uint64(size - 1), (key >> _HALF) & _SEVEN
+def _bits_of(key: np.uint64, size: int) -> tuple[np.uint64, np.uint64]:
+    """A key's word in a sieve of that size, and its two bits in the word."""
+    bits = _ONE << (key >> np.uint64(26) & _BIT) | _ONE << (key >> _HALF & _BIT)
+    return key >> np.uint64(38) & np.uint64(size - 1), bits
 
 
 @kernel
@@ -63,8 +64,8 @@ def _fill(lookup: Lookup, attributes: AttributeScores, many: int) -> None:
     row = 0
     for n, key in enumerate(keys):
         expect(index, keys[min(n + LOOK_AHEAD, len(keys) - 1)])
-        byte, bit = _bit_of(key, len(sieve))
-        sieve[byte] |= np.uint8(_ONE << bit)
+        word, bits = _bits_of(key, len(sieve))
+        sieve[word] |= bits
         slot, count = slot_of(index, key), bounds[n + 1] - bounds[n]
         index[slot, 0], index[slot, 1] = key, np.uint64(bounds[n]) << _HALF | np.uint64(count)
         if count >= many:
@@ -75,14 +76,15 @@ def _fill(lookup: Lookup, attributes: AttributeScores, many: int) -> None:
 
 
 @helper
-def _sift(sieve: U8, all_keys: U64s, start: int, stop: int, keys: U64, origins: U32) -> np.int64:
+def _sift(sieve: U64, all_keys: U64s, start: int, stop: int, keys: U64, origins: U32) -> np.int64:
     """Copy the keys that may be known, each with its column in `all_keys`, and count them."""
     count = np.uint64(0)
     for kind in range(len(all_keys)):
         for n in range(np.uint32(start), np.uint32(stop)):
-            keys[count], origins[count] = all_keys[kind, n], n
-            byte, bit = _bit_of(all_keys[kind, n], len(sieve))
-            count += np.uint64(sieve[byte]) >> bit & _ONE
+            key = all_keys[kind, n]
+            word, bits = _bits_of(key, len(sieve))
+            keys[count], origins[count] = key, n
+            count += np.uint64(sieve[word] & bits == bits)
     return np.int64(count)
 
 

@@ -15,6 +15,7 @@ from picrf._text.tokens import Tokens
 
 _WORDS = ("token", "lower")
 _TOKENS_AT_ONCE = 128
+_GROWTH = 8  # Rows take no memory until they are written.
 _CACHE_BYTES = 2**25  # For each source, in each thread that tags.
 
 
@@ -108,6 +109,7 @@ class _Cache:
         needed = len(self._vocabulary) * len(self.source.offsets)
         if needed > len(self._bundles):
             known = self._bundles[: fresh.first]
-            self._bundles = table(4 * needed, self._scorer.columns)
+            self._bundles = table(_GROWTH * needed, self._scorer.columns, np.empty)
             self._bundles[: fresh.first] = known
+        self._bundles[fresh.first : needed] = 0
         self._scorer.lookup.add(fresh.keys[None], self._bundles[fresh.first :], fresh.bundle)
