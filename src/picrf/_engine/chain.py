@@ -26,6 +26,7 @@ class Chain:
 
     def __init__(self, graph: Graph, edge_scores: NDArray[np.floating]) -> None:
         self.graph = graph
+        self._states = np.arange(len(graph.states) - 1, dtype=np.uint32)
         self.shift = float(edge_scores.max())
         shifted = edge_scores.astype(np.float64) - self.shift
         self.factors = np.exp(shifted).astype(np.float32)
@@ -43,13 +44,13 @@ class Chain:
     def posterior(self, scores: F32s, bounds: I32) -> tuple[Posterior, F64]:
         """The marginal of each state at each token, and each sequence's log Z."""
         order, starts, lengths = longest_first(bounds)
-        states = np.arange(len(self.graph.states) - 1, dtype=np.uint32)
-        marginals, forwards = (table(len(scores), len(states), np.empty) for _ in range(2))
+        both = table(2 * len(scores), len(self._states), np.empty)
+        marginals, forwards = both[: len(scores)], both[len(scores) :]
         log_z, in_logs = np.empty(len(order)), np.empty(len(order), np.uint8)
-        log_z[order], in_logs[order] = self._sweep(
-            scores, starts, lengths, states, marginals, forwards, _NO_COUNTS
+        shifted, in_logs[order] = self._sweep(
+            scores, starts, lengths, self._states, marginals, forwards, _NO_COUNTS
         )
-        log_z += self.shift * (bounds[1:] - bounds[:-1] + 1)
+        log_z[order] = shifted + self.shift * (lengths + 1)
         return Posterior(marginals, forwards, in_logs, bounds), log_z
 
     def expectations(
@@ -82,7 +83,7 @@ class Chain:
         wiring, outputs = self.graph.wiring, (columns, marginals, forwards, counts)
         log_z = forward_backward(wiring, self.factors, scores, starts, lengths, *outputs)
         unsafe = ~np.isfinite(log_z)
-        if unsafe.any():
+        if np.count_nonzero(unsafe):
             if len(counts):  # They hold the unsafe sequences' share too.
                 counts[:] = 0
                 forward_backward(

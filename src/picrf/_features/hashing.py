@@ -4,15 +4,14 @@ Saved models hold these keys, so `mix` and `hash_codes` never change. A million 
 billion look-ups meet a false match with a chance of 1 in 18,000. The key 0 means "nothing".
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from picrf._engine.vectors import prefetch
-from picrf._jit import F32, I32, U32, U64, U64s, helper, kernel
+from picrf._jit import F32, I32, U32, U64, U64s, allocating_helper, helper, kernel
 
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+UNHASHED = _ODD = np.uint64(0x9E3779B97F4A7C15)
 _PRIME = np.uint64(0x100000001B3)
 _ZERO, _ONE, _HALF = np.uint64(0), np.uint64(1), np.uint64(32)
 _RECENT_SPANS = 32
@@ -27,12 +26,23 @@ def mix(a: np.uint64, b: np.uint64) -> np.uint64:
 
 
 @helper
+def hash_more(partial: np.uint64, code: np.uint32) -> np.uint64:
+    """A string's key is made from UNHASHED by this for each code, and then by `hash_end`."""
+    partial = (partial ^ np.uint64(code)) * _ODD
+    return partial ^ partial >> _HALF
+
+
+@helper
+def hash_end(partial: np.uint64) -> np.uint64:
+    return mix(partial, _ONE)
+
+
+@helper
 def hash_codes(codes: U32, start: int, end: int) -> np.uint64:
-    key = _ODD
-    for place in range(start, end):
-        key = (key ^ np.uint64(codes[np.uint64(place)])) * _ODD
-        key ^= key >> _HALF
-    return mix(key, _ONE)
+    partial = UNHASHED
+    for place in range(np.uint32(start), np.uint32(end)):
+        partial = hash_more(partial, codes[place])
+    return hash_end(partial)
 
 
 @kernel
@@ -82,57 +92,6 @@ def find_values(table: U64s, keys: U64, values: U64, waiting: U32) -> None:
 
 
 @helper
-def _number_of(table: U64s, count: int, key: np.uint64) -> np.int64:
-    """The key's number, which is `count` if it is new."""
-    slot = slot_of(table, key)
-    if table[slot, 0] == _ZERO:
-        table[slot, 0], table[slot, 1] = key, count
-    return np.int64(table[slot, 1])
-
-
-@kernel
-def _number(
-    table: U64s, count: int, done: int, numbers: I32, firsts: I32, keys: U64
-) -> tuple[int, int]:
-    """Number the keys from `done` on, until the table is half full. List the new in `firsts`."""
-    known = count
-    while done < len(keys) and 2 * count < len(table):
-        expect(table, keys[min(done + LOOK_AHEAD, len(keys) - 1)])
-        numbers[done], firsts[count - known] = _number_of(table, count, keys[done]), done
-        count += numbers[done] == count
-        done += 1
-    return count, done
-
-
-@kernel
-def _number_spans(
-    table: U64s,
-    count: int,
-    done: int,
-    numbers: I32,
-    firsts: I32,
-    codes: U32,
-    starts: I32,
-    ends: I32,
-) -> tuple[int, int]:
-    """`_number` for strings. Many tokens share one span, such as a heading or nothing, so the
-    numbers of recent spans are kept at hand."""
-    known, recent = count, np.full((_RECENT_SPANS, 2), -1)
-    for n in range(np.uint32(done), np.uint32(len(starts))):
-        span, place = np.int64(starts[n]) << 32 | ends[n], np.uint32(starts[n]) % _RECENT_SPANS
-        if recent[place, 0] != span:
-            if 2 * count >= len(table):
-                return count, int(np.int64(n))
-            number = _number_of(table, count, hash_codes(codes, starts[n], ends[n]))
-            recent[place, 0], recent[place, 1] = span, number
-            if number == count:
-                firsts[count - known] = n
-                count += 1
-        numbers[n] = recent[place, 1]
-    return count, len(starts)
-
-
-@kernel
 def _enlarged(table: U64s) -> U64s:
     larger = np.zeros((2 * len(table), 2), np.uint64)
     for old in range(len(table)):
@@ -140,6 +99,61 @@ def _enlarged(table: U64s) -> U64s:
             slot = slot_of(larger, table[old, 0])
             larger[slot, 0], larger[slot, 1] = table[old, 0], table[old, 1]
     return larger
+
+
+@helper
+def _fill(table: U64s, count: int, keys: U64, numbers: I32, done: int) -> tuple[int, int]:
+    """Number the keys from `done` on, until the table is half full."""
+    while done < len(keys) and 2 * count < len(table):
+        n = np.uint64(done)
+        expect(table, keys[np.uint64(min(done + LOOK_AHEAD, len(keys) - 1))])
+        slot = slot_of(table, keys[n])
+        if table[slot, 0] == _ZERO:
+            table[slot, 0], table[slot, 1] = keys[n], count
+            count += 1
+        numbers[n] = table[slot, 1]
+        done += 1
+    return count, done
+
+
+@allocating_helper
+def _numbered(table: U64s, known: int, keys: U64) -> tuple[U64s, I32, I32]:
+    numbers = np.empty(len(keys), np.int32)
+    count, done = _fill(table, known, keys, numbers, 0)
+    while done < len(keys):
+        table = _enlarged(table)
+        count, done = _fill(table, count, keys, numbers, done)
+    firsts, found = np.empty(count - known, np.int32), 0
+    for n in range(len(keys)):
+        if numbers[n] == known + found:
+            firsts[found] = n
+            found += 1
+    return table, numbers, firsts
+
+
+@kernel
+def _number(table: U64s, known: int, keys: U64) -> tuple[U64s, I32, I32]:
+    return _numbered(table, known, keys)
+
+
+@kernel
+def _number_spans(
+    table: U64s, known: int, codes: U32, starts: I32, ends: I32
+) -> tuple[U64s, I32, I32]:
+    """Many tokens share one span, such as a heading or nothing, so a recent one is not hashed."""
+    keys, origins = np.empty(len(starts), np.uint64), np.empty(len(starts), np.int32)
+    numbers, recent, count = np.empty_like(origins), np.full(2 * _RECENT_SPANS, -1), np.uint64(0)
+    for n in range(len(starts)):
+        span, place = np.int64(starts[n]) << 32 | ends[n], np.uint32(starts[n]) % _RECENT_SPANS * 2
+        if recent[place] != span:
+            recent[place], recent[place + 1] = span, count
+            keys[count], origins[count] = hash_codes(codes, starts[n], ends[n]), n
+            count += _ONE
+        numbers[n] = recent[place + 1]
+    table, by_key, firsts = _numbered(table, known, keys[:count])
+    for n in range(len(numbers)):
+        numbers[n] = by_key[np.uint32(numbers[n])]
+    return table, numbers, origins[firsts]
 
 
 class Numbering:
@@ -151,21 +165,15 @@ class Numbering:
 
     def add(self, keys: U64) -> tuple[I32, I32]:
         """Each key's number, and the places in `keys` of those that are new."""
-        return self._add(_number, keys)
+        self.table, numbers, firsts = _number(self.table, self.count, keys)
+        self.count += len(firsts)
+        return numbers, firsts
 
     def add_spans(self, codes: U32, starts: I32, ends: I32) -> tuple[I32, I32]:
         """`add` for what `hash_spans` gives."""
-        return self._add(_number_spans, codes, starts, ends)
-
-    def _add(self, number: Callable[..., tuple[int, int]], *items: Any) -> tuple[I32, I32]:
-        numbers, firsts = np.empty(len(items[-1]), np.int32), np.empty(len(items[-1]), np.int32)
-        known, done = self.count, 0
-        while True:
-            room = firsts[self.count - known :]
-            self.count, done = number(self.table, self.count, done, numbers, room, *items)
-            if done == len(numbers):
-                return numbers, firsts[: self.count - known]
-            self.table = _enlarged(self.table)
+        self.table, numbers, firsts = _number_spans(self.table, self.count, codes, starts, ends)
+        self.count += len(firsts)
+        return numbers, firsts
 
 
 def float_table(keys: U64, floats: F32) -> U64s:

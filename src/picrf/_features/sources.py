@@ -62,9 +62,10 @@ def _gap_pictures() -> Strings:
 
 def _gaps(tokens: Tokens) -> Strings:
     """The spacing around the token, drawn as `_x` or `x¶`."""
-    return _gap_pictures().pick(
-        tokens.gaps * 3 + np.append(tokens.gaps[1:], NEW_LINE)[: len(tokens)]
-    )
+    pictures = tokens.gaps * 3
+    pictures[:-1] += tokens.gaps[1:]
+    pictures[-1:] += NEW_LINE
+    return _gap_pictures().pick(pictures.astype(np.intp))
 
 
 @kernel

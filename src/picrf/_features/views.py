@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from picrf._features.hashing import hash_codes, mix
+from picrf._features.hashing import UNHASHED, hash_end, hash_more, mix
 from picrf._features.sources import Strings
 from picrf._jit import I32, U32, U64, I32s, U64s, kernel
 from picrf._text.alphabet import Alphabet
@@ -13,6 +13,7 @@ VIEWS = ("bias", "exact", "lower", "shape", "pattern", "prefix", "suffix", "gram
 _BIAS, _EXACT, _LOWER, _SHAPE, _PATTERN, _PREFIX, _SUFFIX, _GRAM = range(len(VIEWS))
 
 _GRAMS_REACH = 40
+_NO_CODE = np.uint32(2**32 - 1)
 
 
 class Values(NamedTuple):
@@ -45,7 +46,7 @@ def apply_views(strings: Strings, views: I32s, alphabet: Alphabet) -> Values:
     keys, bounds = np.empty(most_values, np.uint64), np.zeros(most_values + 1, np.int32)
     spelled = np.empty(most_codes, np.uint32)
 
-    count = 0
+    count, one = np.uint64(0), np.uint64(1)
     for string in range(len(starts)):
         length = ends[string] - starts[string]
         for view in range(len(views) if length else 0):
@@ -53,24 +54,24 @@ def apply_views(strings: Strings, views: I32s, alphabet: Alphabet) -> Values:
             first_value, start = count, ends[string] - size if kind == _SUFFIX else starts[string]
             pieces = min(length, _GRAMS_REACH) - views[view, 1] + 1 if kind == _GRAM else 1
             for piece in range(start, start + pieces):
-                begin = end = bounds[count]
-                for place in range(piece, piece if kind == _BIAS else piece + size):
+                end, partial, before = np.uint64(bounds[count]), UNHASHED, _NO_CODE
+                for place in range(np.uint32(piece), np.uint32(piece + size * (kind != _BIAS))):
                     code = codes[place]
                     if kind in (_SHAPE, _PATTERN):
                         code = alphabet.shape[code]
                     elif kind != _EXACT:
                         code = alphabet.lower[code]
-                    if kind != _SHAPE or end == begin or spelled[end - 1] != code:
-                        spelled[end] = code
-                        end += 1
-                key, repeated = hash_codes(spelled, begin, end), False
-                for earlier in range(first_value, count):
-                    repeated |= keys[earlier] == key
-                if not repeated:
+                    if kind != _SHAPE or code != before:
+                        spelled[end], partial, before = code, hash_more(partial, code), code
+                        end += one
+                key, earlier = hash_end(partial), first_value
+                while earlier < count and keys[earlier] != key:
+                    earlier += one
+                if earlier == count:
                     of_string[count], of_view[count], keys[count] = string, view, key
-                    count += 1
+                    count += one
                     bounds[count] = end
-    return Values(of_string[:count], of_view[:count], keys[:count], spelled, bounds[: count + 1])
+    return Values(of_string[:count], of_view[:count], keys[:count], spelled, bounds[: count + one])
 
 
 @kernel

@@ -25,7 +25,7 @@ from picrf._model.readings import best_readings
 from picrf._options import Options
 from picrf._text.tokens import Note, Tokens, tokenize
 
-_BATCH_CHARACTERS = 2**17
+_BATCH_CHARACTERS = 2**18
 _BATCH_NOTES = 2**11
 _MOST_READINGS = 1000
 

@@ -96,7 +96,7 @@ class NormalText:
 
     def to_normal(self, offsets: NDArray[Any]) -> NDArray[np.int64]:
         moved: NDArray[np.int64] = _moved(offsets, self.given_marks, self.normal_marks)
-        return moved.clip(max=len(self.codes))
+        return np.minimum(moved, len(self.codes))
 
 
 def _moved(offsets: NDArray[Any], old: NDArray[np.int64], new: NDArray[np.int64]) -> Any:
@@ -132,7 +132,7 @@ def normalise(text: str) -> NormalText:
 
 def _unstable_clusters(text: str, codes: U32) -> list[list[int]]:
     """The spans that normalising may change."""
-    places = np.flatnonzero(codes > 127)
+    places = (codes > 127).nonzero()[0]
     _learn(codes[places])
     clusters: list[list[int]] = []
     for place in places[_UNSTABLE[codes[places]]].tolist():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -76,22 +76,23 @@ def tokenize(notes: Sequence[Note], context: str = "sentence", keep_tokens: bool
     for text in texts:
         check_note(text)
     text = "\n".join(texts)
-    note_offsets = np.cumsum([0, *(len(text) + 1 for text in texts)])
+    note_offsets = np.array([0, *accumulate(len(text) + 1 for text in texts)])
     normal = normalise(text)
     codes, borders = normal.codes, normal.to_normal(note_offsets)
     starts, ends = find_tokens(codes, ALPHABET)
     codes &= INSEPARABLE - 1
 
-    from_columns = np.array([given_tokens(note) is not None for note in notes], dtype=bool)
-    if keep_tokens and from_columns.any():
-        ours = ~from_columns.repeat(np.diff(starts.searchsorted(borders)))
+    from_columns = [given_tokens(note) is not None for note in notes]
+    if keep_tokens and any(from_columns):
+        ours = ~np.repeat(from_columns, np.diff(starts.searchsorted(borders)))
         theirs = normal.to_normal(_row_spans(notes, note_offsets))
         spans = np.hstack([[starts[ours], ends[ours]], theirs], dtype=np.int32)
         starts, ends = np.ascontiguousarray(spans[:, spans[0].argsort(kind="stable")])
-    if len(starts) and (ends - starts).max() > _limits.TOKEN_CHARACTERS:
+    longest = _limits.TOKEN_CHARACTERS
+    if len(codes) > longest and (ends - starts).max(initial=0) > longest:
         raise PicrfError(
-            f"A note has a token of over {_limits.TOKEN_CHARACTERS:,} characters, which is the "
-            "limit. Remove embedded data from the note."
+            f"A note has a token of over {longest:,} characters, which is the limit. "
+            "Remove embedded data from the note."
         )
 
     note_bounds = starts.searchsorted(borders).astype(np.int32)
@@ -100,10 +101,12 @@ def tokenize(notes: Sequence[Note], context: str = "sentence", keep_tokens: bool
         bounds = np.unique(note_bounds)
     else:
         opens = gaps == NEW_LINE
-        if context == "sentence":  # A column file's lines are sentences already.
+        if context == "sentence":
             found = find_sentences(codes, ALPHABET, starts, ends, gaps).view(bool)
-            opens |= found & ~from_columns.repeat(np.diff(note_bounds))
-        bounds = np.append(np.flatnonzero(opens), len(starts)).astype(np.int32)
+            if any(from_columns):  # A column file's lines are sentences already.
+                found &= ~np.repeat(from_columns, np.diff(note_bounds))
+            opens |= found
+        bounds = np.concatenate((opens.nonzero()[0], note_bounds[-1:]), dtype=np.int32)
     return Tokens(notes, text, note_offsets, normal, starts, ends, gaps, bounds, note_bounds)
 
 
