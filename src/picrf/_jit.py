@@ -57,8 +57,15 @@ _KERNEL_MODULES = (
     "_model.rescoring",
     "_integrations.estimator.scoring",
 )
-_KERNEL_SOURCES = ("_jit.py", "_engine/*.py", "_features/*.py", "_text/*.py")
+_KERNEL_SOURCES = sorted(
+    file
+    for some in ("_jit.py", "_engine/*.py", "_features/*.py", "_text/*.py")
+    for file in Path(__file__).parent.glob(some)
+)
 """All that a kernel may take from another file."""
+_SOURCE_DIGEST = sha256(b"".join(map(Path.read_bytes, _KERNEL_SOURCES))).hexdigest()[:12]
+"""Numba notices a change to a kernel's own file only. Without this, an upgrade would run the old
+release's helpers and constants."""
 _COMPILE_BACKWARDS = """
 import sys
 sys.path[:] = sys.argv[1:]
@@ -96,7 +103,7 @@ def kernel(function: Function, *, reorder_sums: bool = False) -> Function:
     def load() -> Any:
         with numba.core.compiler_lock.global_compiler_lock:
             if not dispatcher.signatures:
-                function.__qualname__ += f"_{_source_digest()}"  # It names the cache's files.
+                function.__qualname__ += f"_{_SOURCE_DIGEST}"  # It names the cache's files.
                 _enable_caching(dispatcher)
                 parameters = inspect.signature(function).parameters.values()
                 dispatcher.compile(tuple(_numba_type(p.annotation) for p in parameters))
@@ -118,14 +125,6 @@ def kernel(function: Function, *, reorder_sums: bool = False) -> Function:
 def summing_kernel(function: Function) -> Function:
     """A kernel whose plain sums the compiler may reorder, to vectorise them."""
     return kernel(function, reorder_sums=True)
-
-
-@functools.cache
-def _source_digest() -> str:
-    """Numba notices a change to a kernel's own file only. Without this, an upgrade would run the
-    old release's helpers and constants."""
-    files = sorted(file for some in _KERNEL_SOURCES for file in Path(__file__).parent.glob(some))
-    return sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:12]
 
 
 def _enable_caching(dispatcher: Any) -> None:

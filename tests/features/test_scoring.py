@@ -10,6 +10,7 @@ from picrf._features import scoring
 from picrf._features.collecting import collect
 from picrf._features.extraction import Extractor
 from picrf._features.lookup import AttributeScores
+from picrf._features.phrases import token_keys
 from picrf._features.scoring import Scorer
 from picrf._features.sources import SOURCES
 from picrf._features.templates import feature_set
@@ -57,3 +58,9 @@ def test_neither_the_batch_nor_a_full_cache_changes_a_score(name, monkeypatch):
     monkeypatch.setattr(scoring, "_CACHE_BYTES", 50_000)
     scorer, _ = random_model(TEMPLATES[name])
     assert_array_equal(np.concatenate([scorer.read(tokenize([n]))[0] for n in notes]), together)
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_scoring_gives_the_keys_that_training_finds_phrases_by(name):
+    tokens = tokenize([*unseen_notes(), "İstanbul ＣＴ ΣΟΣ"])
+    assert_array_equal(random_model(TEMPLATES[name])[0].read(tokens)[1], token_keys(tokens))

@@ -127,10 +127,12 @@ def _differences(
     by_edge = by_edge @ layout.edges
     of_edges = (by_edge.data, by_edge.indices + layout.edge_place.start, by_edge.indptr)
 
-    attributes, slots = design.attributes(token), layout.slots
+    columns = graph.column[np.stack([drawn, gold[token]])]
+    moved = np.flatnonzero(columns[0] != columns[1])  # The others differ in their memory alone.
+    attributes, slots = design.attributes(token[moved]), layout.slots
     of_attributes = _attribute_differences(
-        np.append(np.flatnonzero(begins), len(token)).astype(np.int32),
-        np.stack([graph.column[drawn], graph.column[gold[token]]]),
+        detour[moved].searchsorted(np.arange(count + 1)).astype(np.int32),
+        columns.take(moved, axis=1),
         attributes.indptr.astype(np.int32, copy=False),
         attributes.indices.astype(np.int32, copy=False),
         attributes.data.astype(np.float32, copy=False),
@@ -160,7 +162,7 @@ def _attribute_differences(
     for detour in range(len(detours) - 1):
         for token in range(detours[detour], detours[detour + 1]):
             more, fewer = columns[0, token], columns[1, token]
-            for entry in range(bounds[token], bounds[token + 1] if more != fewer else 0):
+            for entry in range(bounds[token], bounds[token + 1]):
                 attribute = attributes[entry]
                 for slot in range(slots.bounds[attribute], slots.bounds[attribute + 1]):
                     column = slots.column[np.uint32(slot)]

@@ -67,8 +67,9 @@ def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int32]:
 def make_recipe(links: Matrix, loose: Matrix, slots: Matrix) -> Recipe:
     """The rows `links @ table + loose @ weights`, where `slots[attribute, column]` numbers the
     weights."""
-    counts = slots.indptr[loose.indices + 1] - slots.indptr[loose.indices]
-    entries = ranges(slots.indptr[loose.indices], counts)
+    firsts = slots.indptr[loose.indices]
+    counts = slots.indptr[loose.indices + 1] - firsts
+    entries = ranges(firsts, counts)
     rows = np.arange(loose.shape[0]).repeat(np.diff(loose.indptr)) * padded(slots.shape[1])
     return Recipe(
         links.indptr.astype(np.uint32),
