@@ -34,18 +34,18 @@ def test_each_known_key_adds_its_weights_and_no_other_key_adds_any(known, column
     random = np.random.default_rng(known + columns)
     lookup, keys, weights = random_lookup(random, known, columns)
     chosen, scores = random.integers(0, len(keys), (3, 700)), table(700, columns)
-    lookup.add(keys[chosen], scores)
+    lookup.add(keys[chosen].ravel(), np.arange(chosen.size, dtype=np.int32) % 700, scores)
     assert_allclose(scores[:, :columns], weights[chosen].sum(axis=0), rtol=0, atol=1e-5)
 
 
 def test_a_rows_sum_does_not_depend_on_the_other_rows():
     random = np.random.default_rng(0)
     lookup, keys, _ = random_lookup(random, 500, 21)
-    chosen, rows = random.choice(keys, (1, 3000)), random.integers(0, 40, 3000, np.int32)
+    chosen, rows = random.choice(keys, 3000), random.integers(0, 40, 3000, np.int32)
     together, alone = table(40, 21), table(40, 21)
-    lookup.add(chosen, together, rows)
+    lookup.add(chosen, rows, together)
     for row in range(40):
-        lookup.add(chosen[:, rows == row].copy(), alone, rows[rows == row])
+        lookup.add(chosen[rows == row], rows[rows == row], alone)
     assert together[:, :21].all()
     assert_array_equal(together, alone)
 

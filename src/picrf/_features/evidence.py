@@ -43,10 +43,8 @@ def gather(tokens: Tokens, keys: U64, spans: I32s, own: F64, lexicon: Lexicon) -
     the tokens'. Nothing outside a candidate's note bears on it."""
     strings = SOURCES["token"](tokens)
     definitions = find_definitions(strings, tokens.sequence_bounds, ALPHABET)
-    layout = tokens.gaps, tokens.sequence_bounds, tokens.note_bounds
-    return Evidence(
-        *_gather(strings, keys, *layout, ALPHABET, definitions, lexicon.index, spans, own)
-    )
+    text = strings, keys, tokens.gaps, tokens.sequence_bounds, tokens.note_bounds, definitions
+    return Evidence(*_gather(*text, ALPHABET, lexicon.index, spans, own))
 
 
 @kernel
@@ -56,8 +54,8 @@ def _gather(
     gaps: U8,
     sequences: I32,
     notes: I32,
-    alphabet: Alphabet,
     definitions: I32s,
+    alphabet: Alphabet,
     lexicon: U64s,
     spans: I32s,
     own: F64,
@@ -74,12 +72,11 @@ def _gather(
     for first, bracket, last in definitions:
         long_firsts[bracket - 1] = first + 1
         shorts[bracket - 1] = phrase_key(keys, bracket + 1, last)
-    cuts = np.searchsorted(spans[:, 0], notes), np.searchsorted(definitions[:, 0], notes)
+    span_cuts = np.searchsorted(spans[:, 0], notes)
+    definition_cuts = np.searchsorted(definitions[:, 0], notes)
     for note in range(len(notes) - 1):
-        some, defined = (
-            slice(cuts[0][note], cuts[0][note + 1]),
-            definitions[cuts[1][note] : cuts[1][note + 1]],
-        )
+        some = slice(span_cuts[note], span_cuts[note + 1])
+        defined = definitions[definition_cuts[note] : definition_cuts[note + 1]]
         _mentions(defined, long_firsts, shorts, spans[some], phrases[some], own[some], facts[some])
     return facts, _words(keys, sequences, spans, phrases)
 

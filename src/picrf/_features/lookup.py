@@ -8,8 +8,6 @@ from picrf._engine.vectors import LANES, load, padded, prefetch, store, table
 from picrf._features.hashing import LOOK_AHEAD, as_float, expect, find_values, slot_of
 from picrf._jit import F32, I32, U32, U64, F32s, I32s, U64s, allocating_helper, helper, kernel
 
-_KEYS_AT_ONCE = 1024
-_OWN_ROWS = np.empty(0, np.int32)
 _ONE, _HALF, _BIT = map(np.uint64, (1, 32, 63))
 _WHOLE_ROW = np.uint32(2**31)
 _TO_NEXT_ENTRY = np.uint64(2**32 - 1)  # Added to a place: one more entry done, one fewer left.
@@ -26,7 +24,7 @@ class AttributeScores(NamedTuple):
 
 class Lookup(NamedTuple):
     sieve: U64
-    """A Bloom filter of the keys."""
+    """A Bloom filter that fits in the cache. Most keys of a new text get no further."""
     places: U64s
     """By key, a *place* of two halves: its first entry, and how many it has. If it has many, the
     halves are instead its row of `dense`, and _WHOLE_ROW."""
@@ -46,8 +44,8 @@ class Lookup(NamedTuple):
         _fill(lookup, attributes, many)
         return lookup
 
-    def add(self, keys: U64s, scores: F32s, rows: I32 = _OWN_ROWS) -> None:
-        """Add the weights of each of `keys[:, n]` to the row `rows[n]`, or by default to row n."""
+    def add(self, keys: U64, rows: I32, scores: F32s) -> None:
+        """Add the weights of each key to its row of `scores`."""
         _add(self, keys, rows, scores)
 
 
@@ -75,17 +73,48 @@ def _fill(lookup: Lookup, attributes: AttributeScores, many: int) -> None:
             row += 1
 
 
+@kernel
+def _add(lookup: Lookup, keys: U64, rows: I32, scores: F32s) -> None:
+    add_weights(lookup, keys, rows, scores)
+
+
+@allocating_helper
+def add_weights(lookup: Lookup, keys: U64, rows: I32, scores: F32s) -> None:
+    """`Lookup.add`, for kernels. The order of a row's sum depends on its own keys alone.
+
+    No CPU can predict whether a key is known, or how many entries it has. So nothing branches on
+    that: each step writes every item to a list, and keeps it by adding one to the list's length.
+    """
+    sieve, index, entries, dense = lookup
+    likely, places = np.empty(len(keys), np.uint64), np.empty(len(keys), np.uint64)
+    targets, spare = np.empty(len(keys), np.uint32), np.empty(len(keys), np.uint32)
+    count = wholes = partials = np.uint64(0)
+    for n in range(len(keys)):
+        word, bits = _bits_of(keys[n], len(sieve))
+        likely[count], targets[count] = keys[n], rows[n]
+        count += np.uint64(sieve[word] & bits == bits)
+    find_values(index, likely[:count], places, spare)
+
+    whole_places, whole_targets = likely, spare
+    for n in range(count):
+        place, target = places[n], targets[n]
+        prefetch(entries, 2 * np.int64(place >> _HALF))
+        whole_places[wholes], whole_targets[wholes] = place, target
+        places[partials], targets[partials] = place, target
+        wholes += np.uint64(np.uint32(place) == _WHOLE_ROW)
+        partials += np.uint64(np.int32(place) > 0)
+    _add_rows(dense, whole_places, whole_targets, wholes, scores)
+    _add_entries(entries, places, targets, partials, scores)
+
+
 @helper
-def _sift(sieve: U64, all_keys: U64s, start: int, stop: int, keys: U64, origins: U32) -> np.int64:
-    """Copy the keys that may be known, each with its column in `all_keys`, and count them."""
-    count = np.uint64(0)
-    for kind in range(len(all_keys)):
-        for n in range(np.uint32(start), np.uint32(stop)):
-            key = all_keys[kind, n]
-            word, bits = _bits_of(key, len(sieve))
-            keys[count], origins[count] = key, n
-            count += np.uint64(sieve[word] & bits == bits)
-    return np.int64(count)
+def _add_rows(dense: F32s, places: U64, rows: U32, count: np.uint64, scores: F32s) -> None:
+    width = dense.shape[1]
+    for n in range(count):
+        source, target = np.int64(places[n] >> _HALF) * width, rows[n] * width
+        for chunk in range(0, width, LANES):
+            total = load(scores, target + chunk) + load(dense, source + chunk)
+            store(scores, target + chunk, total)
 
 
 @helper
@@ -100,40 +129,3 @@ def _add_entries(entries: I32s, places: U64, rows: U32, count: np.uint64, scores
             places[left], rows[left] = place + _TO_NEXT_ENTRY, row
             left += np.uint64(np.uint32(place) > 1)
         count = left
-
-
-@allocating_helper
-def add_weights(lookup: Lookup, all_keys: U64s, rows: I32, scores: F32s) -> None:
-    """`Lookup.add`.
-
-    No CPU can predict whether a key is known, or how many entries it has. So nothing branches
-    on that: each step writes every item to a list, and keeps it by adding one to the count.
-
-    Most keys of a new text are unknown, and the sieve, which fits in the cache, stops them. A
-    row's keys go through together, so that the order of its sum depends on no other row.
-    """
-    (sieve, index, entries, dense), (kinds, columns) = lookup, all_keys.shape
-    stride, width = max(columns if len(rows) else _KEYS_AT_ONCE // max(kinds, 1), 1), dense.shape[1]
-    keys, places = np.empty(stride * kinds, np.uint64), np.empty(stride * kinds, np.uint64)
-    targets, spare = np.empty(len(keys), np.uint32), np.empty(len(keys), np.uint32)
-    for start in range(0, columns, stride):
-        count = _sift(sieve, all_keys, start, min(start + stride, columns), keys, targets)
-        find_values(index, keys[:count], places, spare)
-        whole = partial = np.uint64(0)
-        for n in range(np.uint64(count)):
-            place, row = places[n], np.uint32(rows[targets[n]]) if len(rows) else targets[n]
-            prefetch(entries, 2 * np.int64(place >> _HALF))
-            keys[whole], spare[whole], places[partial], targets[partial] = place, row, place, row
-            whole += np.uint64(np.uint32(place) == _WHOLE_ROW)
-            partial += np.uint64(np.int32(place) > 0)
-        for n in range(whole):
-            source, target = np.int64(keys[n] >> _HALF) * width, spare[n] * width
-            for chunk in range(0, width, LANES):
-                total = load(scores, target + chunk) + load(dense, source + chunk)
-                store(scores, target + chunk, total)
-        _add_entries(entries, places, targets, partial, scores)
-
-
-@kernel
-def _add(lookup: Lookup, keys: U64s, rows: I32, scores: F32s) -> None:
-    add_weights(lookup, keys, rows, scores)

@@ -15,7 +15,6 @@ from picrf._text.tokens import Tokens
 
 _WORDS = ("token", "lower")
 _TOKENS_AT_ONCE = 128
-_GROWTH = 8  # Rows take no memory until they are written.
 _CACHE_BYTES = 2**25  # For each source, in each thread that tags.
 
 
@@ -45,12 +44,15 @@ def _add_bundles(bundles: F32s, strings: I32, offsets: I32, bounds: I32, scores:
 @kernel
 def _add_joints(joints: Joints, seen: U64s, bounds: I32, lookup: Lookup, scores: F32s) -> None:
     """A few tokens at a time, so that their keys stay in the fastest cache."""
-    room, own_rows = room_around(bounds), np.empty(0, np.int32)
+    room = room_around(bounds)
     for start in range(0, len(scores), _TOKENS_AT_ONCE):
-        rows = scores[start : start + _TOKENS_AT_ONCE]
-        keys = np.empty((len(joints.seeds), len(rows)), np.uint64)
+        shape = len(joints.seeds), min(len(scores) - start, _TOKENS_AT_ONCE)
+        keys, rows = np.empty(shape, np.uint64), np.empty(shape, np.int32)
         fill_joint_keys(joints, seen, room, start, keys)
-        add_weights(lookup, keys, own_rows, rows)
+        for template in range(shape[0]):
+            for n in range(shape[1]):
+                rows[template, n] = start + n
+        add_weights(lookup, keys.ravel(), rows.ravel(), scores)
 
 
 class Scorer:
@@ -109,7 +111,9 @@ class _Cache:
         needed = len(self._vocabulary) * len(self.source.offsets)
         if needed > len(self._bundles):
             known = self._bundles[: fresh.first]
-            self._bundles = table(_GROWTH * needed, self._scorer.columns, np.empty)
+            # Spare rows take no memory until they are written.
+            spare = min(8 * needed, _CACHE_BYTES // (4 * known.shape[1]))
+            self._bundles = table(needed + spare, self._scorer.columns, np.empty)
             self._bundles[: fresh.first] = known
         self._bundles[fresh.first : needed] = 0
-        self._scorer.lookup.add(fresh.keys[None], self._bundles[fresh.first :], fresh.bundle)
+        self._scorer.lookup.add(fresh.keys, fresh.bundle, self._bundles[fresh.first :])
