@@ -3,6 +3,8 @@
 Commands import NumPy, Numba and other heavy packages inside their functions, to start quickly.
 """
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -33,6 +35,8 @@ COMMANDS = (
 
 
 def main() -> None:
+    # Python's last collections would walk all of Numba's objects, only to free them before exit.
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
