@@ -1,8 +1,11 @@
+import itertools
 import json
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -78,6 +81,16 @@ def test_other_settings_start_afresh(tag, interrupt, flags):
     interrupt("-o", "out")
     assert "Resumed" not in tag("in.jsonl", "-o", "out", *flags).err
     assert Path("out").read_bytes() == tag("in.jsonl", *flags).out
+
+
+def test_the_rate_leaves_out_what_an_earlier_run_did(tag, interrupt, monkeypatch):
+    interrupt("-o", "out")
+    remarks = []
+    recording = nullcontext(lambda done, remark: remarks.append(remark))
+    monkeypatch.setattr(job, "progress", lambda title, total: recording)
+    monkeypatch.setattr(job, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+    tag("in.jsonl", "-o", "out")
+    assert remarks[2:] == ["30 notes, resuming", "40 notes, 10 a second", "46 notes, 8 a second"]
 
 
 def test_a_second_run_to_the_same_output_is_refused(tag):

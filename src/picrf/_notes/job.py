@@ -126,8 +126,12 @@ class Job:
                 counts.tagged += len(group) - empty
                 counts.empty += empty
                 counts.entities += chunk.entities
-                rate = counts.read / max(time.monotonic() - began, 1e-3)
-                update(self._notes.done, f"{counts.read:,} notes, {rate:,.0f} a second")
+                new, now = counts.tagged + counts.empty - counts.resumed, time.monotonic()
+                if new:
+                    pace = f"{new / max(now - began, 1e-3):,.0f} a second"
+                else:
+                    pace, began = "resuming", now
+                update(self._notes.done, f"{counts.read:,} notes, {pace}")
                 yield chunk.data
 
     def _groups(self) -> Iterator[list[Note]]:
