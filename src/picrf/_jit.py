@@ -50,6 +50,7 @@ _KERNEL_MODULES = (
     "_engine.lattice",
     "_engine.logspace",
     "_engine.spans",
+    "_engine.candidates",
     "_engine.sums",
     "_engine.curvature",
     "_engine.metric",

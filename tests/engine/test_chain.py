@@ -60,20 +60,19 @@ def test_confidence_of_every_span(case):
 
 
 @pytest.mark.parametrize("least", [0.001, 0.05, 0.5])
-def test_candidates_hold_every_likely_span_once_and_in_order(case, least):
-    found = case.twins.chain.candidate_spans(case.posterior, case.twins.scheme.spelling, least)
-    likely = {
-        (start + first, start + last, TYPES.index(kind))
+def test_candidates_are_the_likely_spans_each_once_and_in_order(case, least):
+    twins = case.twins
+    spans, found = twins.chain.likely_spans(case.scores, case.bounds, twins.scheme.spelling, least)
+    truth = {
+        (start + first, start + last, TYPES.index(kind)): probability
         for start, truth in zip(case.bounds, case.truths, strict=False)
         for (first, last, kind), probability in truth.spans.items()
-        if probability > least + 1e-5
     }
-    distinct = set(map(tuple, found.tolist()))
-    assert likely <= distinct
-    assert len(distinct) == len(found)
-    assert (np.diff(found[:, 0]) >= 0).all()
-    first_in, last_in = case.bounds.searchsorted(found.T[:2], "right")
-    assert (first_in == last_in).all()
+    spans = list(map(tuple, spans.tolist()))
+    assert {span for span in truth if truth[span] > least + 1e-5} <= set(spans)
+    assert spans == sorted(set(spans), key=lambda span: (span[0], span[2], span[1]))
+    assert_allclose(found, [truth[span] for span in spans], rtol=0, atol=1e-5)
+    assert (found >= least).all()
 
 
 @pytest.mark.parametrize("n", [1, 7, 1000])

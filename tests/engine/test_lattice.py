@@ -17,6 +17,9 @@ def check(twins, sequences):
     scores, bounds = twins.batch(sequences)
     posterior, log_z = twins.chain.posterior(scores, bounds)
     best = twins.spelled(twins.chain.best_tags(scores, bounds))
+    candidates, own = twins.chain.likely_spans(scores, bounds, twins.scheme.spelling, 0.05)
+    again = twins.chain.span_probabilities(posterior, twins.scheme.spelling, candidates)
+    assert_array_equal(own, again)
     truths = [oracle.Recursion(twins.crf, sequence) for sequence in sequences]
     for n, (truth, marginals) in enumerate(zip(truths, twins.marginals(posterior), strict=True)):
         assert log_z[n] == pytest.approx(truth.log_z, rel=1e-5, abs=1e-6)
@@ -96,6 +99,7 @@ def test_company_changes_no_bit_of_a_result(model_type, scheme, size):
     scores, bounds = twins.batch(sequences)
     posterior, log_z = twins.chain.posterior(scores, bounds)
     best = twins.chain.best_tags(scores, bounds)
+    candidates, chances = twins.chain.likely_spans(scores, bounds, twins.scheme.spelling, 0.05)
     for n, (first, stop) in enumerate(pairwise(bounds)):
         alone = twins.batch([sequences[n]])
         own, own_log_z = twins.chain.posterior(*alone)
@@ -104,6 +108,10 @@ def test_company_changes_no_bit_of_a_result(model_type, scheme, size):
         assert_array_equal(own.marginals, posterior.marginals[first:stop])
         assert_array_equal(twins.chain.best_tags(*alone), best[first:stop])
         assert_array_equal(twins.confidences(own, 0, spans), twins.confidences(posterior, n, spans))
+        own_spans, own_chances = twins.chain.likely_spans(*alone, twins.scheme.spelling, 0.05)
+        inside = (first <= candidates[:, 0]) & (candidates[:, 0] < stop)
+        assert_array_equal(own_spans, candidates[inside] - [first, first, 0])
+        assert_array_equal(own_chances, chances[inside])
 
 
 @pytest.mark.parametrize("scheme", ["io", "iob2", "bioes"])
@@ -112,6 +120,5 @@ def test_a_long_entity_is_a_candidate_and_its_parts_are_not(scheme):
     (scores,) = twins.scores([200])
     for token, tag in enumerate(oracle.spell(scheme, [(20, 169, "test")], 200)):
         scores[token, twins.crf.tags.index(tag)] = 20
-    posterior, _ = twins.chain.posterior(*twins.batch([scores]))
-    candidates = twins.chain.candidate_spans(posterior, twins.scheme.spelling, 0.1)
+    candidates, _ = twins.chain.likely_spans(*twins.batch([scores]), twins.scheme.spelling, 0.1)
     assert candidates.tolist() == [[20, 169, 0]]

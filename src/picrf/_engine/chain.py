@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from picrf._engine.candidates import likely_spans, likely_spans_of
 from picrf._engine.graph import Graph
 from picrf._engine.lattice import forward_backward, viterbi
 from picrf._engine.logspace import log_forward_backward
-from picrf._engine.spans import Posterior, candidate_spans, span_probabilities
+from picrf._engine.spans import Edges, Posterior, span_probabilities
 from picrf._engine.vectors import table
 from picrf._jit import F64, I32, U32, F32s, I32s
 
@@ -33,6 +34,7 @@ class Chain:
         # The scores that the rounded factors stand for. Were the gold path scored with the
         # unrounded ones, one rounding, times the count of O -> O, would blur the loss.
         self.edge_scores = np.log(self.factors, out=shifted, where=shifted > -60, dtype=np.float64)
+        self._edges = Edges(graph.wiring, self.edge_scores, self.factors)
 
     def best_tags(self, scores: F32s, bounds: I32) -> I32:
         return self.graph.tag[self.best_states(scores, *longest_first(bounds)[1:])]
@@ -63,11 +65,17 @@ class Chain:
         return float(log_z.sum()), counts
 
     def span_probabilities(self, posterior: Posterior, spelling: I32s, spans: I32s) -> F64:
-        wiring, factors = self.graph.wiring, self.factors
-        return span_probabilities(wiring, self.edge_scores, factors, posterior, spelling, spans)
+        return span_probabilities(self._edges, posterior, spelling, spans)
 
-    def candidate_spans(self, posterior: Posterior, spelling: I32s, least: float) -> I32s:
-        return candidate_spans(self.graph.wiring, posterior, spelling, least)
+    def likely_spans(
+        self, scores: F32s, bounds: I32, spelling: I32s, least: float
+    ) -> tuple[I32s, F64]:
+        """The spans whose probability is `least` or more, in order, and those probabilities."""
+        _, starts, lengths = longest_first(bounds)
+        found, safe = likely_spans(self._edges, scores, starts, lengths, spelling, least)
+        if safe:
+            return found
+        return likely_spans_of(self._edges, self.posterior(scores, bounds)[0], spelling, least)
 
     def _sweep(
         self,

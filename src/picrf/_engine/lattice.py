@@ -9,6 +9,7 @@ state. That turns start and end weights into ordinary edges.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,7 +29,7 @@ from picrf._engine.vectors import (
     store,
     transpose,
 )
-from picrf._jit import F32, F64, I32, U32, F32s, helper, kernel
+from picrf._jit import F32, F64, I32, U32, F32s, allocating_helper, helper, kernel
 
 _FLOOR = 1e-30
 _SAFE_GAIN = 1e17
@@ -40,7 +41,7 @@ _STEPS_BETWEEN_RESCALES = 256
 
 
 @helper
-def _next_batch(lengths: I32, first: int) -> tuple[int, int]:
+def next_batch(lengths: I32, first: int) -> tuple[int, int]:
     """How many sequences run with sequence `first`, and how many lanes their history keeps.
 
     A long sequence runs only with others near its length, and keeps no history for idle lanes.
@@ -55,12 +56,18 @@ def _next_batch(lengths: I32, first: int) -> tuple[int, int]:
 
 
 @helper
-def _history(lengths: I32, entries: int) -> F32:
+def stride_of(entries: int, width: int) -> int:
+    """From one step of a history to the next."""
+    return entries * width + LANES
+
+
+@helper
+def history(lengths: I32, entries: int) -> F32:
     """Room for `entries` vectors at each step of any batch."""
     size = first = 0
     while first < len(lengths):
-        count, width = _next_batch(lengths, first)
-        size = max(size, (lengths[first] + 2) * (entries * width + LANES))
+        count, width = next_batch(lengths, first)
+        size = max(size, (lengths[first] + 2) * stride_of(entries, width))
         first += count
     return scratch(size)
 
@@ -114,6 +121,138 @@ def _mixed(vectors: F32, base: int, stride: int, states: U32, factors: F32, edge
     return even + odd
 
 
+class Room(NamedTuple):
+    """What forward-backward works in."""
+
+    alphas: F32
+    emits: F32
+    steps: F32
+    """Histories. Step 0 of `alphas` is the start; `steps` has 1 / scale and the greatest score."""
+    current: F32
+    aheads: F32
+    tile: F32
+    gain: F32
+    out_factors: F32
+
+
+@allocating_helper
+def make_room(graph: Wiring, factors: F32, lengths: I32) -> Room:
+    states, out_factors = len(graph.column), np.empty(len(factors), np.float32)
+    for out, edge in enumerate(graph.out_edge):
+        out_factors[out] = factors[edge]
+    return Room(
+        history(lengths, states),
+        history(lengths, graph.column[-1] + 1),
+        history(lengths, 2),
+        scratch(states * LANES),
+        scratch(states * _RING * LANES),
+        scratch((states + LANES) * LANES),
+        scratch(LANES),
+        out_factors,
+    )
+
+
+@helper
+def go_forward(
+    graph: Wiring, factors: F32, scores: F32s, starts: I32, lengths: I32, width: int, room: Room
+) -> Vector:
+    """Fill the histories for one batch, ready for `step_back`. Return each lane's length.
+
+    alpha[t, j] = emit[t, j] * sum_i alpha[t-1, i] * factor[i->j] / scale[t]
+    """
+    states, columns = len(graph.column), graph.column[-1]
+    alphas, emits, steps, current, _, tile, gain, _ = room
+    length = _lengths_by_lane(lengths, tile)
+    for state in range(states):
+        store(alphas, state * width, splat(state == states - 1))
+    for position in range(lengths[0] + 1):
+        _read_rows(scores, starts, lengths, position, tile)
+        inside = if_less(position, length, 1.0, 0.0)
+        alive = if_less(length, position, 0.0, 1.0)
+        greatest = load(tile, 0)
+        for column in range(1, columns):
+            greatest = maximum(greatest, load(tile, column * LANES))
+        for column in range(columns):
+            store(tile, column * LANES, exp(load(tile, column * LANES) - greatest) * inside)
+        store(tile, columns * LANES, alive - inside)
+        here = position * stride_of(columns + 1, width)
+        for column in range(columns + 1):
+            store(emits, here + column * width, load(tile, column * LANES))
+
+        before, scale = position * stride_of(states, width), splat(0.0)
+        for state in range(states):
+            incoming = range(graph.in_bounds[state], graph.in_bounds[state + 1])
+            arriving = _mixed(alphas, before, width, graph.source, factors, incoming)
+            alpha = fma(arriving, load(tile, graph.column[state] * LANES), _FLOOR)
+            store(current, state * LANES, alpha)
+            scale = scale + alpha
+        inverse, here = alive / scale, before + stride_of(states, width)
+        for state in range(states):
+            store(alphas, here + state * width, load(current, state * LANES) * inverse)
+        store(steps, position * stride_of(2, width), inverse)
+        store(steps, position * stride_of(2, width) + width, greatest * inside)
+    for state in range(states):
+        store(current, state * LANES, splat(0.0))
+    store(gain, 0, splat(0.0))
+    return length
+
+
+@helper
+def step_back(graph: Wiring, length: Vector, width: int, position: int, room: Room) -> None:
+    """Leave in `current` the beta of the token before `position`.
+
+    ahead[t, j]  = emit[t, j] * beta[t, j] / scale[t]
+    beta[t-1, i] = sum_j factor[i->j] * ahead[t, j]
+    """
+    states, boundary = len(graph.column), len(graph.column) - 1
+    alphas, emits, steps, current, aheads, _, gains, out_factors = room
+    here, turn = position * stride_of(graph.column[-1] + 1, width), position % _RING * states
+    inverse = load(steps, position * stride_of(2, width)) * if_less(length, position, 0.0, 1.0)
+    restarting, gain = load(current, boundary * LANES), load(gains, 0)
+    store(current, boundary * LANES, if_less(position, length, restarting, 1.0))
+    for state in range(states):
+        beta = load(current, state * LANES) * inverse
+        gain = maximum(beta, gain)
+        emit = load(emits, here + graph.column[state] * width)
+        store(aheads, (turn + state) * LANES, fma(beta, emit, _FLOOR))
+    store(gains, 0, gain)
+    for state in range(states):
+        outgoing = range(graph.out_bounds[state], graph.out_bounds[state + 1])
+        beta = _mixed(aheads, turn * LANES, LANES, graph.out_target, out_factors, outgoing)
+        store(current, state * LANES, beta + _FLOOR)
+
+    # alpha . beta is 1, but over a long sequence roundings would carry it away.
+    if position and position % _STEPS_BETWEEN_RESCALES == 0:
+        whole, before = splat(0.0), position * stride_of(states, width)
+        for state in range(boundary):
+            whole = fma(load(alphas, before + state * width), load(current, state * LANES), whole)
+        whole = if_less(position, length, whole, 1.0)
+        for state in range(boundary):
+            store(current, state * LANES, load(current, state * LANES) / whole)
+
+
+@helper
+def is_safe(room: Room, lane: int) -> bool:
+    """Whether float32 could be trusted with a lane's sequence, once it has stepped back to 0.
+
+    The danger is underflow: a path too faint for float32 now may be the best one later. So every
+    product gets _FLOOR added, which can only overstate Z, and by no more than _FLOOR * beta /
+    scale at each step. Where that gain stays under _SAFE_GAIN, the error is nothing.
+    """
+    return bool(room.gain[lane] < _SAFE_GAIN)
+
+
+@helper
+def _log_z(steps: F32, width: int, lane: int, length: int) -> float:
+    total, product = 0.0, 1.0
+    for position in range(length + 1):
+        product *= steps[position * stride_of(2, width) + lane]
+        total += steps[position * stride_of(2, width) + width + lane]
+        if not 1e-200 < product < 1e200:
+            total, product = total - math.log(product), 1.0
+    return total - math.log(product)
+
+
 @kernel
 def forward_backward(
     graph: Wiring,
@@ -128,126 +267,43 @@ def forward_backward(
 ) -> F64:
     """Each sequence's log Z, or NaN where float32 cannot be trusted with it.
 
-        alpha[t, j]  = emit[t, j] * sum_i alpha[t-1, i] * factor[i->j] / scale[t]
-        ahead[t, j]  = emit[t, j] * beta[t, j] / scale[t]
-        beta[t-1, i] = sum_j factor[i->j] * ahead[t, j]
-
     `factors` are exp(edge score), at most 1. Each state's marginal is added to its
     `output_column` of `marginals`. Unless they are empty, `forwards` gets alpha and
     `edge_counts` gets each edge's expected count added.
-
-    The danger is underflow: a path too faint for float32 now may be the best one later. So every
-    product gets _FLOOR added, which can only overstate Z, and by no more than _FLOOR * beta /
-    scale at each step. Where that gain stays under _SAFE_GAIN, the error is nothing.
     """
-    states, columns = len(graph.column), graph.column[-1]
-    boundary = states - 1
-    alphas, emits = _history(all_lengths, states), _history(all_lengths, columns + 1)
-    steps = _history(all_lengths, 2)  # Each step's 1 / scale, and its greatest score.
-    tile, sums = scratch((states + LANES) * LANES), scratch((states + LANES) * LANES)
-    current, aheads = scratch(states * LANES), scratch(states * _RING * LANES)
-    pair_sums, room = scratch(len(edge_counts) * LANES), scratch(LANES)
-    log_z, out_factors = np.empty(len(all_starts)), np.empty(len(factors), np.float32)
-    for out, edge in enumerate(graph.out_edge):
-        out_factors[out] = factors[edge]
+    states, room = len(graph.column), make_room(graph, factors, all_lengths)
+    alphas, _, steps, betas, aheads, tile, _, _ = room
+    sums, pair_sums = scratch((states + LANES) * LANES), scratch(len(edge_counts) * LANES)
+    log_z = np.empty(len(all_starts))
 
     first = unflushed = 0
     while first < len(all_starts):
-        count, width = _next_batch(all_lengths, first)
+        count, width = next_batch(all_lengths, first)
         starts, lengths = all_starts[first : first + count], all_lengths[first : first + count]
-        length = _lengths_by_lane(lengths, room)
-        alpha_stride, emit_stride = states * width + LANES, (columns + 1) * width + LANES
-        step_stride = 2 * width + LANES
-
-        for state in range(states):
-            store(alphas, state * width, splat(state == boundary))
-        for position in range(lengths[0] + 1):
-            _read_rows(scores, starts, lengths, position, tile)
-            inside = if_less(position, length, 1.0, 0.0)
-            alive = if_less(length, position, 0.0, 1.0)
-            greatest = load(tile, 0)
-            for column in range(1, columns):
-                greatest = maximum(greatest, load(tile, column * LANES))
-            for column in range(columns):
-                store(tile, column * LANES, exp(load(tile, column * LANES) - greatest) * inside)
-            store(tile, columns * LANES, alive - inside)
-            for column in range(columns + 1):
-                store(emits, position * emit_stride + column * width, load(tile, column * LANES))
-
-            before, scale = position * alpha_stride, splat(0.0)
-            for state in range(states):
-                incoming = range(graph.in_bounds[state], graph.in_bounds[state + 1])
-                arriving = _mixed(alphas, before, width, graph.source, factors, incoming)
-                alpha = fma(arriving, load(tile, graph.column[state] * LANES), _FLOOR)
-                store(current, state * LANES, alpha)
-                scale = scale + alpha
-            inverse = alive / scale
-            for state in range(states):
-                alpha = load(current, state * LANES) * inverse
-                store(alphas, before + alpha_stride + state * width, alpha)
-            store(steps, position * step_stride, inverse)
-            store(steps, position * step_stride + width, greatest * inside)
-
-        gain = splat(0.0)
-        for state in range(states):
-            store(current, state * LANES, splat(0.0))
+        length = go_forward(graph, factors, scores, starts, lengths, width, room)
+        stride = stride_of(states, width)
         for position in range(lengths[0], -1, -1):
-            before, turn = position * alpha_stride, position % _RING * states * LANES
-            alive = if_less(length, position, 0.0, 1.0)
-            inverse = load(steps, position * step_stride) * alive
-            restarting = load(current, boundary * LANES)
-            store(current, boundary * LANES, if_less(position, length, restarting, 1.0))
-            for state in range(states):
-                beta = load(current, state * LANES) * inverse
-                gain = maximum(beta, gain)
-                emit = load(emits, position * emit_stride + graph.column[state] * width)
-                store(aheads, turn + state * LANES, fma(beta, emit, _FLOOR))
-            for state in range(states):
-                alpha = load(alphas, before + state * width)
-                outgoing = range(graph.out_bounds[state], graph.out_bounds[state + 1])
-                beta = _mixed(aheads, turn, LANES, graph.out_target, out_factors, outgoing)
-                beta = beta + _FLOOR
-                store(current, state * LANES, beta)
-                if state < boundary:
-                    slot = output_column[state] * LANES
-                    store(sums, slot, fma(alpha, beta, load(sums, slot)))
-                    store(tile, state * LANES, alpha)
+            step_back(graph, length, width, position, room)
+            before = position * stride
             if position:
+                for state in range(states - 1):
+                    alpha, slot = load(alphas, before + state * width), output_column[state] * LANES
+                    store(sums, slot, fma(alpha, load(betas, state * LANES), load(sums, slot)))
+                    store(tile, state * LANES, alpha)
                 _write_rows(marginals, starts, lengths, position - 1, sums)
                 if len(forwards):
                     _write_rows(forwards, starts, lengths, position - 1, tile)
-            else:
-                sums[:] = 0
-
-            # alpha . beta is 1, but over a long sequence roundings would carry it away.
-            if position and position % _STEPS_BETWEEN_RESCALES == 0:
-                whole = splat(0.0)
-                for state in range(boundary):
-                    alpha = load(alphas, before + state * width)
-                    whole = fma(alpha, load(current, state * LANES), whole)
-                whole = if_less(position, length, whole, 1.0)
-                for state in range(boundary):
-                    store(current, state * LANES, load(current, state * LANES) / whole)
-
-            if len(edge_counts) and turn == 0:
+            if len(edge_counts) and position % _RING == 0:
                 taken = min(lengths[0] + 1 - position, _RING)
-                _add_pairs(graph, alphas[before:], alpha_stride, width, aheads, taken, pair_sums)
+                _add_pairs(graph, alphas[before:], stride, width, aheads, taken, pair_sums)
                 unflushed += _RING
                 last = position == 0 and first + count == len(all_starts)
                 if last or unflushed >= _STEPS_BETWEEN_FLUSHES:
                     _flush(graph, factors, pair_sums, edge_counts)
                     unflushed = 0
-
-        store(room, 0, gain)
         for lane in range(count):
-            total, product = 0.0, 1.0
-            for position in range(lengths[lane] + 1):
-                product *= steps[position * step_stride + lane]
-                total += steps[position * step_stride + width + lane]
-                if not 1e-200 < product < 1e200:
-                    total, product = total - math.log(product), 1.0
-            safe = room[lane] < _SAFE_GAIN
-            log_z[first + lane] = total - math.log(product) if safe else np.nan
+            own = _log_z(steps, width, lane, lengths[lane])
+            log_z[first + lane] = own if is_safe(room, lane) else np.nan
         first += count
     return log_z
 
@@ -295,15 +351,15 @@ def viterbi(
     """
     states = len(graph.column)
     boundary = states - 1
-    bests = _history(all_lengths, states)
+    bests = history(all_lengths, states)
     tile, current = scratch((states + LANES) * LANES), scratch(states * LANES)
     path = np.empty(len(scores), np.int32)
 
     first = 0
     while first < len(all_starts):
-        count, width = _next_batch(all_lengths, first)
+        count, width = next_batch(all_lengths, first)
         starts, lengths = all_starts[first : first + count], all_lengths[first : first + count]
-        stride = states * width + LANES
+        stride = stride_of(states, width)
         for state in range(states):
             store(bests, state * width, splat(0.0 if state == boundary else -np.inf))
         for position in range(lengths[0]):

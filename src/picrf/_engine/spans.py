@@ -1,21 +1,23 @@
-"""The probability that a span is exactly one entity, and the spans where that is not small.
+"""The probability that a span is exactly one entity. A span is (first token, last token, type).
 
-A span is (first token, last token, type).
+A walk along the span keeps each state's *share*: the part of the paths through it that have spelled
+the span so far. Shares times marginals sum to the probability of that much.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from picrf._engine.graph import Wiring
 from picrf._engine.tags import BEGIN, END, INSIDE, SINGLE
-from picrf._engine.vectors import prefetch
-from picrf._jit import F32, F64, I32, U8, U32, F32s, F64s, I32s, helper, kernel
+from picrf._jit import F32, F64, I32, U8, F32s, F64s, I32s, allocating_helper, helper, kernel
 
-_LOOK_AHEAD = 8
-_LONG_SPAN = 64
-_LEAST_IF_LONG = 0.51
+
+class Edges(NamedTuple):
+    graph: Wiring
+    scores: F64
+    factors: F32
 
 
 class Posterior(NamedTuple):
@@ -29,129 +31,97 @@ class Posterior(NamedTuple):
     bounds: I32
 
 
+class Trellis(NamedTuple):
+    """A posterior in any layout. A token has a *place*, and its next is `stride` further on. Its
+    states' values lie `width` apart, from that place."""
+
+    marginals: F32
+    forwards: F32
+    stride: int
+    width: int
+    in_logs: bool
+    shares: F64s
+    """Room for two tokens' shares. A walk's nth token has row n % 2."""
+
+
+@allocating_helper
+def trellis_of(posterior: Posterior, sequence: int, shares: F64s) -> Trellis:
+    marginals, forwards, in_logs, _ = posterior
+    logs = in_logs[sequence] != 0
+    return Trellis(marginals.ravel(), forwards.ravel(), marginals.shape[1], 1, logs, shares)
+
+
 @kernel
-def span_probabilities(
-    graph: Wiring, edge_scores: F64, factors: F32, posterior: Posterior, spelling: I32s, spans: I32s
-) -> F64:
-    """A walk along the span keeps each state's *share*: the part of the paths through it that have
-    spelled the span so far. At the last token, shares times marginals sum to the probability.
-
-    Where the last tag does not itself close an entity, one more step takes away the paths that go
-    on. Under `io`, a step before the first takes away those that began earlier.
-    """
-    marginals, forwards, in_logs, bounds = posterior
-    tags, shares = graph.tag_bounds, np.empty((2, len(graph.column)))
-    result, start, stop, logs = np.empty(len(spans)), 0, 0, False
+def span_probabilities(edges: Edges, posterior: Posterior, spelling: I32s, spans: I32s) -> F64:
+    """Where the last tag does not itself close an entity, one more step takes away the paths that
+    go on."""
+    result, shares = np.empty(len(spans)), np.empty((2, len(edges.graph.column)))
     for n in range(len(spans)):
-        first, last, kind = spans[n, 0], spans[n, 1], np.uint32(spans[n, 2])
-        prefetch(forwards, spans[min(n + _LOOK_AHEAD, len(spans) - 1), 0] * forwards.shape[1])
-        if not start <= first < stop:
-            sequence = np.searchsorted(bounds, first, side="right") - 1
-            start, stop, logs = bounds[sequence], bounds[sequence + 1], in_logs[sequence] != 0
-        inside, end = np.uint32(spelling[kind, INSIDE]), np.uint32(spelling[kind, END])
-        tag = np.uint32(spelling[kind, SINGLE if first == last else BEGIN])
-        begins = first - 1 if tag == inside and first > start else first
-        ends = last + 1 if end == inside and last + 1 < stop else last
-
-        probability = 0.0
-        for token in range(begins, ends + 1):
-            here, before = np.uint32(token), tag
-            if token > first:
-                tag = end if token >= last else inside
-            for state in range(tags[tag], tags[tag + 1]):
-                share = 1.0
-                if token > begins:
-                    part = _share(
-                        graph, edge_scores, factors, forwards, logs, here, state, before, shares
-                    )
-                    share = 1 - part if token == first else part
-                shares[here & 1, state] = share
-                probability += share * marginals[here, state] * ((token == last) - (token > last))
+        first, last, kind = spans[n, 0], spans[n, 1], spans[n, 2]
+        sequence = np.searchsorted(posterior.bounds, first, side="right") - 1
+        start, stop = posterior.bounds[sequence], posterior.bounds[sequence + 1]
+        trellis = trellis_of(posterior, sequence, shares)
+        inside, end, place = spelling[kind, INSIDE], spelling[kind, END], first * trellis.stride
+        tag = spelling[kind, SINGLE if first == last else BEGIN]
+        probability = begin(edges, trellis, place, tag, tag == inside and first > start)
+        for step in range(1, last - first + 1):
+            before, tag = tag, end if first + step == last else inside
+            probability = go_on(edges, trellis, place, step, before, tag)
+        if end == inside and last + 1 < stop:
+            probability -= go_on(edges, trellis, place, last - first + 1, tag, inside)
         result[n] = min(max(probability, 0.0), 1.0)
     return result
 
 
 @helper
-def _share(
-    graph: Wiring,
-    edge_scores: F64,
-    factors: F32,
-    forwards: F32s,
-    in_logs: bool,
-    token: np.uint32,
-    state: int,
-    before: np.uint32,
-    shares: F64s,
-) -> float:
+def begin(edges: Edges, trellis: Trellis, place: int, tag: int, may_go_on: bool) -> float:
+    """The probability that an entity begins at `place` with `tag`. Under `io` the tag may instead
+    go on from the token before."""
+    total, shares, states = 0.0, trellis.shares, states_of(edges.graph, tag)
+    if may_go_on:
+        for state in states:
+            shares[1, state] = 1.0
+    for state in states:
+        share = 1 - _share(edges, trellis, place, state, tag, 1) if may_go_on else 1.0
+        shares[0, state] = share
+        total += share * trellis.marginals[np.uint64(place + state * trellis.width)]
+    return total
+
+
+@helper
+def go_on(edges: Edges, trellis: Trellis, first: int, step: int, before: int, tag: int) -> float:
+    """The probability of the walk from the place `first`, with `tag` at `step` after `before`."""
+    total, place, row = 0.0, first + step * trellis.stride, step & 1
+    for state in states_of(edges.graph, tag):
+        share = _share(edges, trellis, place, state, before, 1 - row)
+        trellis.shares[np.uint32(row), state] = share
+        total += share * trellis.marginals[np.uint64(place + state * trellis.width)]
+    return total
+
+
+@helper
+def states_of(graph: Wiring, tag: int) -> range:
+    return range(graph.tag_bounds[np.uint32(tag)], graph.tag_bounds[np.uint32(tag + 1)])
+
+
+@helper
+def _share(edges: Edges, trellis: Trellis, place: int, state: int, before: int, row: int) -> float:
     """The share that a state takes over from the states of the tag `before`. Given the text,
 
     P(state[t-1] = i | state[t] = j)  is proportional to  alpha[t-1, i] * factor[i->j]
     """
-    row, boundary = np.uint32(token - 1), len(graph.column) - 1
+    (graph, scores, factors), (_, forwards, stride, width, in_logs, shares) = edges, trellis
     edge, stop = graph.in_bounds[state], graph.in_bounds[state + 1]
-    stop = np.uint32(stop - (graph.source[stop - 1] == boundary))
+    stop = np.uint32(stop - (graph.source[stop - 1] == len(graph.column) - 1))
+    low, high = graph.tag_bounds[np.uint32(before)], graph.tag_bounds[np.uint32(before + 1)]
     greatest, part, whole = -1e300, 0.0, 1e-300
     for each in range(edge, stop if in_logs else edge):
-        greatest = max(greatest, forwards[row, graph.source[each]] + edge_scores[each])
+        alpha = forwards[place - stride + graph.source[each] * width]
+        greatest = max(greatest, alpha + scores[each])
     for each in range(edge, stop):
         source = graph.source[each]
-        alpha = np.float64(forwards[row, source])
-        odds = math.exp(alpha + edge_scores[each] - greatest) if in_logs else alpha * factors[each]
+        alpha = np.float64(forwards[np.uint64(place - stride + source * width)])
+        odds = math.exp(alpha + scores[each] - greatest) if in_logs else alpha * factors[each]
         whole += odds
-        if graph.tag_bounds[before] <= source < graph.tag_bounds[before + 1]:
-            part += odds * shares[row & 1, source]
+        part += odds * shares[np.uint32(row), source] if low <= source < high else 0.0
     return part / whole
-
-
-@helper
-def _tag_marginal(tag_bounds: U32, marginals: F32s, token: int, tag: int) -> float:
-    row, state = np.uint32(token), np.uint64(tag_bounds[np.uint32(tag)])
-    total = np.float64(marginals[row, state])  # Most tags have this one state and no other.
-    for other in range(state + np.uint64(1), np.uint64(tag_bounds[np.uint32(tag + 1)])):
-        total += marginals[row, other]
-    return total
-
-
-@kernel
-def candidate_spans(graph: Wiring, posterior: Posterior, spelling: I32s, least: float) -> I32s:
-    """Spans in the order of their first tokens, among them all whose probability is `least` or
-    more: a span is no likelier than any one of its tags, or than its neighbours keeping out.
-
-    A long span must also be likelier than not. Such spans cannot overlap, so time stays linear.
-    """
-    marginals, bounds, tags = posterior.marginals, posterior.bounds, graph.tag_bounds
-    found: list[tuple[Any, ...]] = [(np.int32(0), np.int32(0), np.int32(0)) for _ in range(0)]
-    kinds = np.empty(len(spelling), np.uint32)
-    for sequence in range(len(bounds) - 1):
-        stop = bounds[sequence + 1]
-        for first in range(bounds[sequence], stop):
-            if _tag_marginal(tags, marginals, first, 0) > 1 - least:
-                continue
-            count = np.uint64(0)
-            for kind in range(len(spelling)):
-                single = _tag_marginal(tags, marginals, first, spelling[kind, SINGLE])
-                begin = _tag_marginal(tags, marginals, first, spelling[kind, BEGIN])
-                kinds[count] = kind
-                count += np.uint64(max(single, begin) >= least)
-            for n in range(count):
-                kind = kinds[n]
-                inside, ceiling = spelling[kind, INSIDE], 1.0
-                if spelling[kind, BEGIN] == inside and first > bounds[sequence]:
-                    ceiling -= _tag_marginal(tags, marginals, first - 1, inside)
-                for last in range(first, stop):
-                    alone = last == first
-                    enough = least if last - first < _LONG_SPAN else max(least, _LEAST_IF_LONG)
-                    if ceiling < enough:
-                        break
-                    closing = spelling[kind, SINGLE if alone else END]
-                    closes = _tag_marginal(tags, marginals, last, closing)
-                    if spelling[kind, END] == inside and last + 1 < stop:
-                        closes = min(closes, 1 - _tag_marginal(tags, marginals, last + 1, inside))
-                    if closes >= enough:
-                        found.append((first, last, np.int32(kind)))
-                    onward = spelling[kind, BEGIN if alone else INSIDE]
-                    ceiling = min(ceiling, _tag_marginal(tags, marginals, last, onward))
-    spans = np.empty((len(found), 3), np.int32)
-    for n, span in enumerate(found):
-        spans[n, 0], spans[n, 1], spans[n, 2] = span
-    return spans

@@ -139,6 +139,25 @@ def add_lanes(typing: Any, vector: Any) -> Any:
 
 
 @_operation
+def lanes_above(typing: Any, vector: Any, least: Any) -> Any:
+    """A whole number with a bit set for each lane that is greater than `least`."""
+
+    def emit(builder: Any, vector: Any, least: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", vector, least), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(vector, least), _lanewise((vector, least), emit)[1]
+
+
+@_operation
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.true_bit)
+
+    return bits(bits), generate
+
+
+@_operation
 def _power_of_two(typing: Any, biased: Any) -> Any:
     """2^n, from a float whose lowest bits hold n + 127."""
 

@@ -34,12 +34,11 @@ def at_least(least: float, spans: I32s, probabilities: F64) -> tuple[I32s, F64]:
 def _decode_run(
     chain: Chain, scheme: Scheme, scores: F32s, bounds: I32, least: float | None
 ) -> tuple[I32s, F64]:
+    if least is not None:
+        return chain.likely_spans(scores, bounds, scheme.spelling, least)
     posterior, _ = chain.posterior(scores, bounds)
-    if least is None:
-        spans = scheme.decode(chain.best_tags(scores, bounds), bounds)
-    else:
-        spans = chain.candidate_spans(posterior, scheme.spelling, least)
-    return at_least(least or 0, spans, chain.span_probabilities(posterior, scheme.spelling, spans))
+    spans = scheme.decode(chain.best_tags(scores, bounds), bounds)
+    return spans, chain.span_probabilities(posterior, scheme.spelling, spans)
 
 
 def _runs(bounds: I32, tokens: int) -> Iterator[I32]:
