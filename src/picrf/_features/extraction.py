@@ -24,9 +24,6 @@ EDGE = "\n"
 """The string beyond a sequence's edge. No token holds a line break."""
 
 
-EMPTY = 1
-
-
 @dataclass(frozen=True)
 class Source:
     """What the templates ask of one source."""
@@ -121,6 +118,10 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return self._numbering.count
+
+    @property
+    def bundles(self) -> int:
+        return len(self) * len(self.source.offsets)
 
     def begin(self) -> Fresh:
         """Beyond the edge there is one padding attribute for each offset: the word's."""

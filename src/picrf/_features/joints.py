@@ -45,8 +45,7 @@ def fill_joint_keys(joints: Joints, seen: U64s, room: U8s, start: int, keys: U64
     (terms, seeds, edges), count = joints, np.uint64(keys.shape[1])
     edge, nothing = edges[0], np.uint64(0)  # Beside a plain 0, a key would become a float.
     for template in range(len(seeds)):
-        for n in range(count):
-            keys[template, n] = seeds[template]
+        seed = seeds[template]
         for term in range(0, terms.shape[1], 2):
             row, offset = terms[template, term], terms[template, term + 1]
             if row < 0:
@@ -54,6 +53,6 @@ def fill_joint_keys(joints: Joints, seen: U64s, room: U8s, start: int, keys: U64
             side, here, there = int(offset > 0), np.uint64(start), np.uint64(start + offset)
             for n in range(count):
                 value = seen[row, there + n] if room[side, here + n] >= abs(offset) else edge
-                key = keys[template, n]
+                key = keys[template, n] if term else seed
                 mixed = mix(key, value)
                 keys[template, n] = nothing if (key == nothing) | (value == nothing) else mixed

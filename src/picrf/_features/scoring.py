@@ -2,118 +2,157 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
-from picrf._engine.vectors import LANES, load, prefetch, store, table
-from picrf._features.extraction import EMPTY, Extractor, Fresh, Source, Vocabulary
+from picrf._engine.vectors import LANES, load, padded, prefetch, splat, store, table
+from picrf._features.extraction import Extractor, Fresh, Vocabulary
 from picrf._features.joints import Joints, fill_joint_keys, room_around
 from picrf._features.lookup import AttributeScores, Lookup, add_weights
 from picrf._features.phrases import token_keys
-from picrf._jit import I32, U64, F32s, U64s, kernel
+from picrf._jit import I32, U64, F32s, I32s, I64s, U8s, U64s, helper, kernel
 from picrf._text.tokens import Tokens
 
 _WORDS = ("token", "lower")
 _TOKENS_AT_ONCE = 128
+_TOKENS_AHEAD = 4
+_SPARE_ROWS = 2**12
 _CACHE_BYTES = 2**25  # For each source, in each thread that tags.
 
 
-@kernel
-def _add_bundles(bundles: F32s, strings: I32, offsets: I32, bounds: I32, scores: F32s) -> None:
-    width, slots = scores.shape[1], len(offsets)
-    if slots == 1 and offsets[0] == 0:
-        for token, string in enumerate(strings):
-            for chunk in range(0, width if string != EMPTY else 0, LANES):
-                total = load(scores, token * width + chunk) + load(bundles, string * width + chunk)
-                store(scores, token * width + chunk, total)
-        return
-    for sequence in range(len(bounds) - 1):
-        first, stop = bounds[sequence], bounds[sequence + 1]
-        for token in range(first, stop):
-            coming = strings[np.uint64(min(token + 8, len(strings) - 1))]
-            for chunk in range(0, width, LANES):
-                total = load(scores, token * width + chunk)
-                for slot in range(slots):
-                    other = token + offsets[slot]
-                    string = strings[np.uint64(other)] if first <= other < stop else 0
-                    prefetch(bundles, (coming * slots + slot) * width + chunk)
-                    total = total + load(bundles, (string * slots + slot) * width + chunk)
-                store(scores, token * width + chunk, total)
+class _Bundles(NamedTuple):
+    """What one-term templates say of a batch of tokens."""
+
+    sums: F32s
+    """The summed scores of each bundle."""
+    strings: I32s
+    """By source and token: the number of its string."""
+    slots: I32s
+    """For each slot of each source: the source, the offset, the row of `sums` for string 0, and
+    the rows from one string to the next."""
 
 
 @kernel
-def _add_joints(joints: Joints, seen: U64s, bounds: I32, lookup: Lookup, scores: F32s) -> None:
-    """A few tokens at a time, so that their keys stay in the fastest cache."""
+def _score(
+    bundles: _Bundles, joints: Joints, seen: U64s, bounds: I32, lookup: Lookup, scores: F32s
+) -> None:
+    """A few tokens at a time, so that their keys and scores stay in the fastest cache."""
     room = room_around(bounds)
+    places = np.zeros((len(bundles.slots), _TOKENS_AT_ONCE + _TOKENS_AHEAD), np.int64)
     for start in range(0, len(scores), _TOKENS_AT_ONCE):
-        shape = len(joints.seeds), min(len(scores) - start, _TOKENS_AT_ONCE)
+        some = scores[start : start + _TOKENS_AT_ONCE]
+        _find_bundles(bundles, room, start, min(len(scores) - start, places.shape[1]), places)
+        _sum_bundles(bundles.sums, places, some)
+        shape = len(joints.seeds), len(some)
         keys, rows = np.empty(shape, np.uint64), np.empty(shape, np.int32)
         fill_joint_keys(joints, seen, room, start, keys)
         for template in range(shape[0]):
             for n in range(shape[1]):
-                rows[template, n] = start + n
-        add_weights(lookup, keys.ravel(), rows.ravel(), scores)
+                rows[template, n] = n
+        add_weights(lookup, keys.ravel(), rows.ravel(), some)
+
+
+@helper
+def _find_bundles(bundles: _Bundles, room: U8s, start: int, count: int, places: I64s) -> None:
+    """`places[slot, n]` gets where in `sums` that bundle of token `start + n` begins."""
+    sums, strings, slots = bundles
+    for slot in range(len(slots)):
+        source, offset = np.uint32(slots[slot, 0]), slots[slot, 1]
+        first, step = slots[slot, 2] * sums.shape[1], slots[slot, 3] * sums.shape[1]
+        side, here, there = int(offset > 0), np.uint64(start), np.uint64(start + offset)
+        for n in range(np.uint64(count)):
+            string = strings[source, there + n] if room[side, here + n] >= abs(offset) else 0
+            places[slot, n] = first + np.int64(np.uint32(string)) * np.int64(np.uint32(step))
+
+
+@helper
+def _sum_bundles(sums: F32s, places: I64s, scores: F32s) -> None:
+    width = scores.shape[1]
+    for n in range(len(scores)):
+        for chunk in range(0, width, LANES):
+            total = splat(0.0)
+            for slot in range(len(places)):
+                prefetch(sums, places[slot, np.uint64(n + _TOKENS_AHEAD)] + chunk)
+                total = total + load(sums, places[slot, n] + chunk)
+            store(scores, n * width + chunk, total)
 
 
 class Scorer:
     def __init__(self, extractor: Extractor, attributes: AttributeScores, columns: int) -> None:
         self.extractor, self.attributes, self.columns = extractor, attributes, columns
         self.lookup = Lookup.of(attributes, columns)
-        self._idle_caches: list[list[_Cache]] = []
+        self._idle_caches: list[_Cache] = []
 
     def read(self, tokens: Tokens) -> tuple[F32s, U64]:
         """The tokens' scores, and their `token_keys`, which most feature sets make on the way."""
-        scores, joined = table(len(tokens), self.columns), self.extractor.joined
-        seen = np.empty((len(joined), len(tokens)), np.uint64)
-        with self._caches() as caches:
-            for cache in caches:
-                cache.add_to(scores, seen, tokens)
-        _add_joints(self.extractor.joints, seen, tokens.sequence_bounds, self.lookup, scores)
+        scores, joined = table(len(tokens), self.columns, np.empty), self.extractor.joined
+        seen, joints = np.empty((len(joined), len(tokens)), np.uint64), self.extractor.joints
+        with self._cache() as cache:
+            bundles = cache.read(tokens, seen)
+            _score(bundles, joints, seen, tokens.sequence_bounds, self.lookup, scores)
         return scores, seen[joined.index(_WORDS)] if _WORDS in joined else token_keys(tokens)
 
     @contextmanager
-    def _caches(self) -> Iterator[list["_Cache"]]:
-        """Caches that no other thread is using. After an error they are not used again."""
+    def _cache(self) -> Iterator["_Cache"]:
+        """A cache that no other thread is using. After an error it is not used again."""
         try:
-            caches = self._idle_caches.pop()
+            cache = self._idle_caches.pop()
         except IndexError:
-            caches = [_Cache(self, source) for source in self.extractor.sources]
-        yield caches
-        self._idle_caches.append(
-            [_Cache(self, cache.source) if cache.is_full() else cache for cache in caches]
-        )
+            cache = _Cache(self.extractor, self.lookup, self.columns)
+        yield cache
+        if not cache.is_full():
+            self._idle_caches.append(cache)
 
 
 class _Cache:
-    """The summed scores of each bundle of the strings that one source has lately given."""
+    """The summed scores of each bundle of the strings that the sources have lately given. Each
+    source has its own run of rows in one table."""
 
-    def __init__(self, scorer: Scorer, source: Source) -> None:
-        self.source, self._scorer = source, scorer
-        self._vocabulary = Vocabulary(scorer.extractor, source)
-        self._bundles = table(0, scorer.columns)
-        self._remember(self._vocabulary.begin())
+    def __init__(self, extractor: Extractor, lookup: Lookup, columns: int) -> None:
+        self._lookup, self._width = lookup, padded(columns)
+        self._vocabularies = [Vocabulary(extractor, source) for source in extractor.sources]
+        self._runs = [table(0, columns)] * len(self._vocabularies)
+        for number, vocabulary in enumerate(self._vocabularies):
+            self._remember(number, vocabulary.begin())
 
     def is_full(self) -> bool:
-        string_bytes = 64 + 4 * len(self.source.offsets) * self._bundles.shape[1]
-        return len(self._vocabulary) * string_bytes > _CACHE_BYTES
+        return any(
+            64 * len(each) + 4 * self._width * each.bundles > _CACHE_BYTES
+            for each in self._vocabularies
+        )
 
-    def add_to(self, scores: F32s, seen: U64s, tokens: Tokens) -> None:
-        strings, fresh = self._vocabulary.read(tokens)
-        if len(self.source.offsets):
+    def read(self, tokens: Tokens, seen: U64s) -> _Bundles:
+        strings = np.empty((len(self._vocabularies), len(tokens)), np.int32)
+        for number, vocabulary in enumerate(self._vocabularies):
+            strings[number], fresh = vocabulary.read(tokens)
             if fresh:
-                self._remember(fresh)
-            _add_bundles(
-                self._bundles, strings, self.source.offsets, tokens.sequence_bounds, scores
-            )
-        self._vocabulary.see(strings, seen)
+                self._remember(number, fresh)
+            vocabulary.see(strings[number], seen)
+        return _Bundles(self._sums, strings, self._slots)
 
-    def _remember(self, fresh: Fresh) -> None:
-        needed = len(self._vocabulary) * len(self.source.offsets)
-        if needed > len(self._bundles):
-            known = self._bundles[: fresh.first]
-            # Spare rows take no memory until they are written.
-            spare = min(8 * needed, _CACHE_BYTES // (4 * known.shape[1]))
-            self._bundles = table(needed + spare, self._scorer.columns, np.empty)
-            self._bundles[: fresh.first] = known
-        self._bundles[fresh.first : needed] = 0
-        self._scorer.lookup.add(fresh.keys, fresh.bundle, self._bundles[fresh.first :])
+    def _remember(self, number: int, fresh: Fresh) -> None:
+        needed = self._vocabularies[number].bundles
+        if needed >= len(self._runs[number]):
+            self._enlarge()
+        sums = self._runs[number][fresh.first : needed]
+        sums[:] = 0
+        self._lookup.add(fresh.keys, fresh.bundle, sums)
+
+    def _enlarge(self) -> None:
+        """Spare rows take no memory until they are written."""
+        needs, most = (
+            [each.bundles for each in self._vocabularies],
+            _CACHE_BYTES // 4 // self._width,
+        )
+        firsts = np.cumsum([0, *(need + min(8 * need + _SPARE_ROWS, most) for need in needs)])
+        self._sums = table(firsts[-1], self._width, np.empty)
+        earlier, self._runs = self._runs, np.split(self._sums, firsts[1:-1])
+        for old, new, need in zip(earlier, self._runs, needs, strict=True):
+            new[: min(need, len(old))] = old[:need]
+        slots = [
+            (number, offset, firsts[number] + slot, len(each.source.offsets))
+            for number, each in enumerate(self._vocabularies)
+            for slot, offset in enumerate(each.source.offsets)
+        ]
+        self._slots = np.array(slots, np.int32).reshape(-1, 4)
