@@ -40,10 +40,11 @@ class Entity:
             raise PicrfError(f"The entity at {self.start}-{self.end} has no type. Give it a label.")
 
 
-class _Draft:
+class _Draft(Entity):
     """An entity that is not frozen yet."""
 
-    __slots__ = Entity.__slots__
+    __slots__ = ()
+    __init__, __setattr__, __delattr__ = object.__init__, object.__setattr__, object.__delattr__
 
 
 def found_entities(

@@ -38,6 +38,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _KERNEL_MODULES = (
     "_text.tokenizer",
     "_features.hashing",
+    "_features.tables",
     "_features.sources",
     "_features.views",
     "_features.joints",

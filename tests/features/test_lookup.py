@@ -6,8 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from picrf._engine.vectors import table
-from picrf._features.hashing import Numbering, hash_spans
+from picrf._features.hashing import hash_spans
 from picrf._features.lookup import AttributeScores, Lookup
+from picrf._features.tables import Numbering
 
 
 def crowded_keys(random, count):

@@ -150,6 +150,22 @@ def lanes_above(typing: Any, vector: Any, least: Any) -> Any:
 
 
 @_operation
+def equal_or_zero(typing: Any, array: Any, index: Any, number: Any) -> Any:
+    """A bit for each of the four uint64s at `index`, set if it is `number` or 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        four = ir.VectorType(ir.IntType(64), 4)
+        address = builder.bitcast(_address(context, builder, signature, values), four.as_pointer())
+        found, wanted = builder.load(address, align=8), four(None)
+        for lane in range(4):
+            wanted = builder.insert_element(wanted, values[2], ir.IntType(32)(lane))
+        tests = [builder.icmp_unsigned("==", found, each) for each in (wanted, four(None))]
+        return builder.zext(builder.bitcast(builder.or_(*tests), ir.IntType(4)), ir.IntType(64))
+
+    return types.uint64(array, index, types.uint64), generate
+
+
+@_operation
 def lowest_bit(typing: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], cgutils.true_bit)

@@ -10,8 +10,8 @@ from scipy import sparse
 from picrf._engine.design import ones, ranges
 from picrf._engine.matrices import Matrix
 from picrf._features.extraction import Extractor, Fresh, Vocabulary
-from picrf._features.hashing import Numbering
 from picrf._features.names import Names
+from picrf._features.tables import Numbering
 from picrf._features.templates import MOST_TERMS
 from picrf._features.views import Values
 from picrf._jit import I32, U32, U64, I32s

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from picrf._engine.design import ranges
-from picrf._features.hashing import hash_spans, mix, slot_of
+from picrf._features.hashing import hash_spans, mix
 from picrf._features.sources import SOURCES
+from picrf._features.tables import VALUE, slot_of
 from picrf._jit import F32, I32, U64, F32s, I32s, U64s, kernel
 from picrf._text.alphabet import ALPHABET, DIGIT, SYLLABLE
 from picrf._text.tokenizer import JOINED, find_sentences
@@ -121,12 +122,12 @@ def _read(
 
 
 @kernel
-def add_scores(found: Contexts, index: U64s, weights: F32s, scores: F32s) -> None:
+def add_scores(found: Contexts, index: U64, weights: F32s, scores: F32s) -> None:
     """Add to each entity's row the weights of its features, whose numbers `index` holds."""
     keys, values, bounds = found
     for n in range(len(scores)):
         for feature in range(bounds[n], bounds[n + 1]):
             slot = slot_of(index, keys[feature])
-            if index[slot, 0] != 0:
+            if index[slot] != 0:
                 for column in range(scores.shape[1]):
-                    scores[n, column] += values[feature] * weights[index[slot, 1], column]
+                    scores[n, column] += values[feature] * weights[index[slot + VALUE], column]

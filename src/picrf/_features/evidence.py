@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from picrf._features.abbreviations import find_definitions
-from picrf._features.hashing import as_float, find_values, mix, slot_of
+from picrf._features.hashing import mix
 from picrf._features.lexicon import Lexicon, phrase_key
 from picrf._features.sources import SOURCES, Strings
+from picrf._features.tables import LOOK_AHEAD, as_float, expect, new_table, slot_of, value_of
 from picrf._jit import F64, I32, U8, U64, F32s, I32s, U64s, allocating_helper, helper, kernel
 from picrf._text.alphabet import ALPHABET, SYLLABLE, Alphabet
 from picrf._text.tokenizer import JOINED
@@ -56,7 +57,7 @@ def _gather(
     notes: I32,
     definitions: I32s,
     alphabet: Alphabet,
-    lexicon: U64s,
+    lexicon: U64,
     spans: I32s,
     own: F64,
 ) -> tuple[F32s, U64s]:
@@ -141,11 +142,13 @@ def _shapes(tokens: Strings, gaps: U8, alphabet: Alphabet, spans: I32s, facts: F
 
 
 @helper
-def _row(table: U64s, phrase: np.uint64, kind: Any, of_long_form: bool) -> np.uint64:
-    """Where a phrase's mentions as one type are tallied, or those of its long form."""
+def _row(table: U64, phrase: np.uint64, kind: Any, of_long_form: bool, claim: bool) -> np.uint64:
+    """Where a phrase's mentions as one type are tallied, or those of its long form. A row that
+    has not been claimed is empty."""
     key = mix(phrase, np.uint64(2 * (kind + 1) + of_long_form))
     slot = slot_of(table, key)
-    table[slot, 0] = key
+    if claim:
+        table[slot] = key
     return slot
 
 
@@ -160,25 +163,23 @@ def _mentions(
     facts: F32s,
 ) -> None:
     """What the CRF makes of one note's other copies of it, and of its long or short form."""
-    size = 16
-    while size < 8 * len(spans) + 2 * len(definitions):
-        size *= 2
-    table, tallies = np.zeros((size, 2), np.uint64), np.zeros((size, 4), np.float32)
+    table = new_table(2 * len(spans) + len(definitions) + 1)  # A span claims at most four rows.
+    tallies = np.zeros((len(table), 4), np.float32)
     for n in range(len(definitions)):
-        tallies[_row(table, shorts[definitions[n, 1] - 1], _ANY_TYPE, True), _COUNT] = 1
+        tallies[_row(table, shorts[definitions[n, 1] - 1], _ANY_TYPE, True, True), _COUNT] = 1
 
     rows = np.empty((len(spans), 2), np.uint64)
     for n in range(len(spans)):
         last, probability = spans[n, 1], np.float32(own[n])
         for which, kind in enumerate((spans[n, 2], np.int32(_ANY_TYPE))):
-            row = rows[n, which] = _row(table, phrases[n], kind, False)
+            row = rows[n, which] = _row(table, phrases[n], kind, False, True)
             best = tallies[row, _BEST]
             tallies[row, _COUNT] += 1
             tallies[row, _TOTAL] += probability
             tallies[row, _BEST] = max(best, probability)
             tallies[row, _SECOND] = max(tallies[row, _SECOND], min(best, probability))
             if long_firsts[last]:
-                tallies[_row(table, shorts[last], kind, True), _TOTAL] += probability
+                tallies[_row(table, shorts[last], kind, True, True), _TOTAL] += probability
 
     for n in range(len(spans)):
         first, last, kind, probability = spans[n, 0], spans[n, 1], spans[n, 2], np.float32(own[n])
@@ -194,28 +195,29 @@ def _mentions(
             facts[n, _COPIES + 4] = log_odds(best) - facts[n, _OWN]
             facts[n, _COPIES + 5] = (total - tallies[typed, _TOTAL]) / (1 + copies)
             facts[n, _COPIES + 6] = best * facts[n, _SHAPE + 3]
-        defined = slot_of(table, mix(phrases[n], np.uint64(1)))
+        defined = _row(table, phrases[n], _ANY_TYPE, True, False)
         if tallies[defined, _COUNT]:
-            agrees = tallies[_row(table, phrases[n], kind, True), _TOTAL]
+            agrees = tallies[_row(table, phrases[n], kind, True, False), _TOTAL]
             facts[n, _ABBREVIATION] = 1
             facts[n, _ABBREVIATION + 1] = min(agrees, 1)
             facts[n, _ABBREVIATION + 2] = min(tallies[defined, _TOTAL] - agrees, 1)
         if long_firsts[last]:
-            short = _row(table, shorts[last], kind, False)
+            short = _row(table, shorts[last], kind, False, False)
             facts[n, _ABBREVIATION + 3] = 1
             facts[n, _ABBREVIATION + 4] = long_firsts[last] == first + 1
             facts[n, _ABBREVIATION + 5] = tallies[short, _TOTAL] / max(tallies[short, _COUNT], 1)
 
 
-@allocating_helper
-def _annotations(lexicon: U64s, spans: I32s, phrases: U64, facts: F32s) -> None:
+@helper
+def _annotations(lexicon: U64, spans: I32s, phrases: U64, facts: F32s) -> None:
     """How the training notes annotate its phrase."""
-    counts, waiting = np.empty(len(spans), np.uint64), np.empty(len(spans), np.uint32)
-    find_values(lexicon, phrases, counts, waiting)
-    for n in np.flatnonzero(counts):
-        first, last, seen = spans[n, 0], spans[n, 1], as_float(counts[n])
-        typed = slot_of(lexicon, mix(phrases[n], np.uint64(spans[n, 2] + 1)))
-        hits = np.float64(min(as_float(lexicon[typed, 1]), seen))
+    for n in range(len(spans)):
+        expect(lexicon, phrases[min(n + LOOK_AHEAD, len(spans) - 1)])
+        first, last, seen = spans[n, 0], spans[n, 1], as_float(value_of(lexicon, phrases[n]))
+        if not seen:
+            continue
+        typed = value_of(lexicon, mix(phrases[n], np.uint64(spans[n, 2] + 1)))
+        hits = np.float64(min(as_float(typed), seen))
         facts[n, _LEXICON] = 1
         facts[n, _LEXICON + 1] = math.log((hits + 0.5) / (seen - hits + 0.5))
         facts[n, _LEXICON + 2] = hits / seen

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from picrf._features.dictionary import Dictionary
-from picrf._features.hashing import Numbering, hash_spans
+from picrf._features.hashing import hash_spans
 from picrf._features.joints import Joints, joint_keys
 from picrf._features.sources import SOURCES, Strings, column
+from picrf._features.tables import Numbering
 from picrf._features.templates import MOST_TERMS, parse
 from picrf._features.views import VIEWS, Values, apply_views, keep_values, read_values, single_keys
 from picrf._jit import I32, U64, I32s, U64s

@@ -1,11 +1,11 @@
 """The keys of templates that join several terms, such as a pair of words."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from picrf._features.hashing import mix
-from picrf._jit import I32, U64, I32s, U8s, U64s, helper, kernel
+from picrf._jit import I32, U64, I32s, U8s, U64s, allocating_helper, helper, kernel
 
 _FARTHEST = 9
 """No template reads further."""
@@ -40,19 +40,33 @@ def room_around(bounds: I32) -> U8s:
 
 
 @helper
+def shifted(values: Any, room: U8s, start: int, offset: int, edge: Any, found: Any) -> None:
+    """For the tokens from `start` on, the value `offset` tokens away, or `edge` if that lies beyond
+    the sequence. Reading first and choosing after avoids masked loads, which are slow."""
+    low, high = max(-start - offset, 0), min(len(values) - start - offset, len(found))
+    side, here, there = int(offset > 0), np.uint64(start), np.uint64(start + offset)
+    for n in range(np.uint64(low), np.uint64(max(low, high))):
+        value = values[there + n]
+        found[n] = value if room[side, here + n] >= abs(offset) else edge
+    for n in range(min(low, len(found))):
+        found[n] = edge
+    for n in range(max(high, 0), len(found)):
+        found[n] = edge
+
+
+@allocating_helper
 def fill_joint_keys(joints: Joints, seen: U64s, room: U8s, start: int, keys: U64s) -> None:
     """`joint_keys` for the tokens from `start` on."""
-    (terms, seeds, edges), count = joints, np.uint64(keys.shape[1])
-    edge, nothing = edges[0], np.uint64(0)  # Beside a plain 0, a key would become a float.
+    (terms, seeds, edges), values = joints, np.empty(keys.shape[1], np.uint64)
+    nothing = np.uint64(0)  # Beside a plain 0, a key would become a float.
     for template in range(len(seeds)):
         seed = seeds[template]
         for term in range(0, terms.shape[1], 2):
             row, offset = terms[template, term], terms[template, term + 1]
             if row < 0:
                 break
-            side, here, there = int(offset > 0), np.uint64(start), np.uint64(start + offset)
-            for n in range(count):
-                value = seen[row, there + n] if room[side, here + n] >= abs(offset) else edge
+            shifted(seen[row], room, start, offset, edges[0], values)
+            for n in range(len(values)):
                 key = keys[template, n] if term else seed
-                mixed = mix(key, value)
-                keys[template, n] = nothing if (key == nothing) | (value == nothing) else mixed
+                mixed = mix(key, values[n])
+                keys[template, n] = nothing if (key == nothing) | (values[n] == nothing) else mixed

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from picrf._features.hashing import float_table, mix
+from picrf._features.hashing import mix
 from picrf._features.phrases import LONGEST_PHRASE, Phrases
+from picrf._features.tables import float_table
 from picrf._jit import F32, I32, U64, I32s, U64s, helper, kernel
 from picrf._text.tokens import Tokens
 

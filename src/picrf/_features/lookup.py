@@ -5,8 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from picrf._engine.vectors import LANES, load, padded, prefetch, store, table
-from picrf._features.hashing import LOOK_AHEAD, as_float, expect, find_values, slot_of
-from picrf._jit import F32, I32, U32, U64, F32s, I32s, U64s, allocating_helper, helper, kernel
+from picrf._features.tables import (
+    LOOK_AHEAD,
+    VALUE,
+    as_float,
+    empty_table,
+    expect,
+    slot_of,
+    value_of,
+)
+from picrf._jit import F32, I32, U64, F32s, allocating_helper, helper, kernel
 
 _ONE, _HALF, _BIT = map(np.uint64, (1, 32, 63))
 _WHOLE_ROW = np.uint32(2**31)
@@ -25,11 +33,11 @@ class AttributeScores(NamedTuple):
 class Lookup(NamedTuple):
     sieve: U64
     """A Bloom filter that fits in the cache. Most keys of a new text get no further."""
-    places: U64s
+    places: U64
     """By key, a *place* of two halves: its first entry, and how many it has. If it has many, the
     halves are instead its row of `dense`, and _WHOLE_ROW."""
-    entries: I32s
-    """A column, and the bits of a score."""
+    entries: U64
+    """Two halves: the bits of a score, and its column."""
     dense: F32s
 
     @classmethod
@@ -37,8 +45,8 @@ class Lookup(NamedTuple):
         size, many = 1 << len(attributes.keys).bit_length(), 5 + padded(columns) // LANES
         lookup = cls(
             np.zeros(-(-size // 8), np.uint64),
-            np.zeros((2 * size, 2), np.uint64),
-            np.column_stack([attributes.columns, attributes.scores.view(np.int32)]),
+            empty_table(len(attributes.keys) + 1),
+            np.empty(len(attributes.scores), np.uint64),
             table(int((np.diff(attributes.bounds) >= many).sum()), columns),
         )
         _fill(lookup, attributes, many)
@@ -58,18 +66,20 @@ def _bits_of(key: np.uint64, size: int) -> tuple[np.uint64, np.uint64]:
 
 @kernel
 def _fill(lookup: Lookup, attributes: AttributeScores, many: int) -> None:
-    (sieve, index, _, dense), (keys, bounds, columns, scores) = lookup, attributes
+    (sieve, index, entries, dense), (keys, bounds, columns, scores) = lookup, attributes
+    for entry, bits in enumerate(scores.view(np.uint32)):
+        entries[entry] = np.uint64(bits) << _HALF | np.uint64(columns[entry])
     row = 0
     for n, key in enumerate(keys):
         expect(index, keys[min(n + LOOK_AHEAD, len(keys) - 1)])
-        word, bits = _bits_of(key, len(sieve))
-        sieve[word] |= bits
+        word, marks = _bits_of(key, len(sieve))
+        sieve[word] |= marks
         slot, count = slot_of(index, key), bounds[n + 1] - bounds[n]
-        index[slot, 0], index[slot, 1] = key, np.uint64(bounds[n]) << _HALF | np.uint64(count)
+        index[slot], index[slot + VALUE] = key, np.uint64(bounds[n]) << _HALF | np.uint64(count)
         if count >= many:
             for entry in range(bounds[n], bounds[n + 1]):
                 dense[row, columns[entry]] += scores[entry]
-            index[slot, 1] = np.uint64(row) << _HALF | _WHOLE_ROW
+            index[slot + VALUE] = np.uint64(row) << _HALF | _WHOLE_ROW
             row += 1
 
 
@@ -86,46 +96,45 @@ def add_weights(lookup: Lookup, keys: U64, rows: I32, scores: F32s) -> None:
     that: each step writes every item to a list, and keeps it by adding one to the list's length.
     """
     sieve, index, entries, dense = lookup
-    likely, places = np.empty(len(keys), np.uint64), np.empty(len(keys), np.uint64)
-    targets, spare = np.empty(len(keys), np.uint32), np.empty(len(keys), np.uint32)
-    count = wholes = partials = np.uint64(0)
+    likely, count = np.zeros(len(keys) + LOOK_AHEAD, np.uint32), np.uint64(0)
     for n in range(len(keys)):
         word, bits = _bits_of(keys[n], len(sieve))
-        likely[count], targets[count] = keys[n], rows[n]
+        likely[count] = n
         count += np.uint64(sieve[word] & bits == bits)
-    find_values(index, likely[:count], places, spare)
 
-    whole_places, whole_targets = likely, spare
-    for n in range(count):
-        place, target = places[n], targets[n]
-        prefetch(entries, 2 * np.int64(place >> _HALF))
-        whole_places[wholes], whole_targets[wholes] = place, target
-        places[partials], targets[partials] = place, target
+    places, starts = np.empty((2, count), np.uint64), np.empty((2, count), np.uint64)
+    wholes = partials = np.uint64(0)
+    for each in range(count):
+        expect(index, keys[likely[each + np.uint64(LOOK_AHEAD)]])
+        place = value_of(index, keys[likely[each]])
+        prefetch(entries, place >> _HALF)
+        places[0, wholes] = places[1, partials] = place
+        starts[0, wholes] = starts[1, partials] = rows[likely[each]] * scores.shape[1]
         wholes += np.uint64(np.uint32(place) == _WHOLE_ROW)
         partials += np.uint64(np.int32(place) > 0)
-    _add_rows(dense, whole_places, whole_targets, wholes, scores)
-    _add_entries(entries, places, targets, partials, scores)
+    _add_rows(dense, places[0], starts[0], wholes, scores)
+    _add_entries(entries, places[1], starts[1], partials, scores.ravel())
 
 
 @helper
-def _add_rows(dense: F32s, places: U64, rows: U32, count: np.uint64, scores: F32s) -> None:
+def _add_rows(dense: F32s, places: U64, starts: U64, count: np.uint64, scores: F32s) -> None:
     width = dense.shape[1]
     for n in range(count):
-        source, target = np.int64(places[n] >> _HALF) * width, rows[n] * width
+        source, target = np.int64(places[n] >> _HALF) * width, np.int64(starts[n])
         for chunk in range(0, width, LANES):
             total = load(scores, target + chunk) + load(dense, source + chunk)
             store(scores, target + chunk, total)
 
 
 @helper
-def _add_entries(entries: I32s, places: U64, rows: U32, count: np.uint64, scores: F32s) -> None:
+def _add_entries(entries: U64, places: U64, starts: U64, count: np.uint64, scores: F32) -> None:
     """The first entry of every place, then the second of those that have one, and so on."""
     while count:
         left = np.uint64(0)
         for n in range(count):
-            place, row = places[n], rows[n]
-            entry = place >> _HALF
-            scores[row, np.uint32(entries[entry, 0])] += as_float(entries[entry, 1])
-            places[left], rows[left] = place + _TO_NEXT_ENTRY, row
+            place, start = places[n], starts[n]
+            entry = entries[place >> _HALF]
+            scores[start + np.uint32(entry)] += as_float(entry >> _HALF)
+            places[left], starts[left] = place + _TO_NEXT_ENTRY, start
             left += np.uint64(np.uint32(place) > 1)
         count = left

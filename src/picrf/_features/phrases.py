@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from picrf._features.hashing import Numbering, expect, hash_spans, mix, slot_of
-from picrf._jit import I32, U64, I32s, U64s, kernel
+from picrf._features.hashing import hash_spans, mix
+from picrf._features.tables import VALUE, Numbering, expect, slot_of
+from picrf._jit import I32, U64, I32s, kernel
 from picrf._text.alphabet import ALPHABET
 from picrf._text.tokens import Tokens
 
@@ -26,7 +27,7 @@ def _prefix_keys(keys: U64, scopes: I32, firsts: I32, lengths: I32) -> U64:
 
 
 @kernel
-def _occurrences(table: U64s, whole: I32, keys: U64, scopes: I32, bounds: I32) -> I32s:
+def _occurrences(table: U64, whole: I32, keys: U64, scopes: I32, bounds: I32) -> I32s:
     found, count = np.empty((len(keys) + LONGEST_PHRASE, 3), np.int32), 0
     for sequence in range(len(bounds) - 1):
         stop = bounds[sequence + 1]
@@ -39,10 +40,11 @@ def _occurrences(table: U64s, whole: I32, keys: U64, scopes: I32, bounds: I32) -
             for last in range(first, min(stop, first + LONGEST_PHRASE)):
                 key = mix(key, keys[last])
                 slot = slot_of(table, key)
-                if table[slot, 0] == 0:
+                if table[slot] == 0:
                     break
-                if whole[table[slot, 1]]:
-                    found[count, 0], found[count, 1], found[count, 2] = first, last, table[slot, 1]
+                number = table[slot + VALUE]
+                if whole[number]:
+                    found[count, 0], found[count, 1], found[count, 2] = first, last, number
                     count += 1
     return found[:count]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from picrf._engine.vectors import LANES, load, padded, prefetch, splat, store, table
 from picrf._features.extraction import Extractor, Fresh, Vocabulary
-from picrf._features.joints import Joints, fill_joint_keys, room_around
+from picrf._features.joints import Joints, fill_joint_keys, room_around, shifted
 from picrf._features.lookup import AttributeScores, Lookup, add_weights
 from picrf._features.phrases import token_keys
 from picrf._jit import I32, U64, F32s, I32s, I64s, U8s, U64s, helper, kernel
@@ -58,12 +58,11 @@ def _find_bundles(bundles: _Bundles, room: U8s, start: int, count: int, places: 
     """`places[slot, n]` gets where in `sums` that bundle of token `start + n` begins."""
     sums, strings, slots = bundles
     for slot in range(len(slots)):
-        source, offset = np.uint32(slots[slot, 0]), slots[slot, 1]
-        first, step = slots[slot, 2] * sums.shape[1], slots[slot, 3] * sums.shape[1]
-        side, here, there = int(offset > 0), np.uint64(start), np.uint64(start + offset)
-        for n in range(np.uint64(count)):
-            string = strings[source, there + n] if room[side, here + n] >= abs(offset) else 0
-            places[slot, n] = first + np.int64(np.uint32(string)) * np.int64(np.uint32(step))
+        source, offset, first, step = slots[slot, 0], slots[slot, 1], slots[slot, 2], slots[slot, 3]
+        shifted(strings[source], room, start, offset, 0, places[slot, :count])
+        origin, stride = first * sums.shape[1], np.uint32(step * sums.shape[1])
+        for n in range(count):
+            places[slot, n] = origin + np.int64(np.uint32(places[slot, n])) * np.int64(stride)
 
 
 @helper

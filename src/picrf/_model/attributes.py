@@ -21,7 +21,7 @@ from picrf._engine.matrices import Matrix
 from picrf._engine.regression import regress
 from picrf._errors import PicrfError
 from picrf._features.context import VERSION, add_scores, contexts
-from picrf._features.hashing import Numbering
+from picrf._features.tables import Numbering
 from picrf._jit import F32, U64, F32s, I32s
 from picrf._model.container import NEWER, Arrays, require, take
 from picrf._model.gold import covering_tokens

@@ -14,8 +14,8 @@ from picrf._engine.vectors import LANES, add_lanes, fma, load, splat
 from picrf._errors import PicrfError
 from picrf._features import evidence
 from picrf._features.evidence import FACTS
-from picrf._features.hashing import as_float, find_values, float_table
 from picrf._features.lexicon import Lexicon
+from picrf._features.tables import LOOK_AHEAD, as_float, expect, float_table, value_of
 from picrf._jit import F32, F64, I32, U8, U64, F32s, I32s, U64s, kernel
 from picrf._model.container import NEWER, Arrays, require, take
 from picrf._text.tokens import Tokens
@@ -35,7 +35,7 @@ class Rescorer:
     word_weights: F32
 
     @cached_property
-    def _words(self) -> U64s:
+    def _words(self) -> U64:
         return float_table(self.word_keys, self.word_weights)
 
     def apply(self, tokens: Tokens, keys: U64, spans: I32s, own: F64) -> tuple[I32s, F64]:
@@ -79,7 +79,7 @@ class Rescorer:
 
 @kernel
 def _confidence(
-    spans: I32s, facts: F32s, words: U64s, biases: F32, fact_weights: F32, word_weights: U64s
+    spans: I32s, facts: F32s, words: U64s, biases: F32, fact_weights: F32, word_weights: U64
 ) -> F64:
     odds = np.empty(len(spans))
     for n in range(len(spans)):
@@ -87,11 +87,10 @@ def _confidence(
         for chunk in range(0, FACTS, LANES):
             terms = fma(load(facts, n * FACTS + chunk), load(fact_weights, chunk), terms)
         odds[n] = biases[spans[n, 2]] + add_lanes(terms)
-    weights, waiting = np.empty(len(spans), np.uint64), np.empty(len(spans), np.uint32)
-    for keys in words:
-        find_values(word_weights, keys, weights, waiting)
+    for place in range(len(words)):
         for n in range(len(spans)):
-            odds[n] += as_float(weights[n])
+            expect(word_weights, words[place, np.uint64(min(n + LOOK_AHEAD, len(spans) - 1))])
+            odds[n] += as_float(value_of(word_weights, words[place, n]))
     return 1 / (1 + np.exp(-odds))
 
 
