@@ -132,6 +132,7 @@ def from_bytes(data: bytes) -> Parts:
 
     encoder = rescorer = attribute_model = None
     if options.encoder:
+        require("encoder" in header)
         from picrf._features.encoder import Encoder
 
         encoder = Encoder.from_stored(header["encoder"], _inside("encoder", arrays))
