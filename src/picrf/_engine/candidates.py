@@ -79,6 +79,7 @@ def _nothing_found() -> Found:
 
 @helper
 def _likely_lanes(edges: Edges, trellis: Trellis, place: int, tag: int, least: float) -> Any:
+    """Lanes past the last sequence hold what follows in memory: for a posterior, its `forwards`."""
     total = splat(0.0)
     for state in states_of(edges.graph, tag):
         total = total + load(trellis.marginals, place + state * trellis.width)

@@ -16,7 +16,7 @@ from picrf._text.tokens import Tokens
 
 _WORDS = ("token", "lower")
 _TOKENS_AT_ONCE = 128
-_TOKENS_AHEAD = 4
+_TOKENS_AHEAD = 8
 _SPARE_ROWS = 2**12
 _CACHE_BYTES = 2**25  # For each source, in each thread that tags.
 

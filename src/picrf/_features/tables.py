@@ -14,7 +14,7 @@ from picrf._jit import F32, I32, U32, U64, allocating_helper, helper, kernel
 
 VALUE = np.uint64(4)
 """From a key's slot to its value."""
-LOOK_AHEAD = 16
+LOOK_AHEAD = 32
 
 _BUCKET = 8
 _ZERO, _ONE = np.uint64(0), np.uint64(1)
