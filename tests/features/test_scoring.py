@@ -52,10 +52,11 @@ def test_tagging_scores_tokens_as_training_does(name):
 
 
 @pytest.mark.parametrize("name", TEMPLATES)
-def test_neither_the_batch_nor_a_full_cache_changes_a_score(name, monkeypatch):
-    notes = [*unseen_notes(), "", "Dx: fever", "no heading", *training_notes()[:30]]
+@pytest.mark.parametrize("limit", [("_CACHE_BYTES", 50_000), ("_SPARE_ROWS", 1)])
+def test_neither_the_batch_nor_a_full_or_growing_cache_changes_a_score(name, limit, monkeypatch):
+    notes = ["a", *unseen_notes(), "", "Dx: fever", "no heading", *training_notes()[:30]]
     together = random_model(TEMPLATES[name])[0].read(tokenize(notes))[0]
-    monkeypatch.setattr(scoring, "_CACHE_BYTES", 50_000)
+    monkeypatch.setattr(scoring, *limit)
     scorer, _ = random_model(TEMPLATES[name])
     assert_array_equal(np.concatenate([scorer.read(tokenize([n]))[0] for n in notes]), together)
 

@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 import math
 from collections import defaultdict
@@ -83,6 +84,14 @@ def test_entities_quote_their_note_in_order_without_overlaps(model, pieces):
     entities = model.tag(text)
     assert all(e.text == text[e.start : e.end] and 0 <= e.confidence <= 1 for e in entities)
     assert all(a.end <= b.start for a, b in itertools.pairwise(entities))
+
+
+def test_a_found_entity_is_like_a_constructed_one(model, texts):
+    entity = next(itertools.chain.from_iterable(model.tag_many(texts)))
+    assert type(entity) is picrf.Entity
+    assert entity == dataclasses.replace(entity)
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        entity.start = 0
 
 
 def test_an_empty_note_has_no_entities(model):

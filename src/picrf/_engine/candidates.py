@@ -45,10 +45,8 @@ def likely_spans(
         for position in range(lengths[0], -1, -1):
             step_back(graph, length, width, position, room)
             for state in range(states - 1):
-                place = position * stride + state * width
-                store(
-                    marginals, place, load(room.alphas, place) * load(room.current, state * LANES)
-                )
+                place, beta = position * stride + state * width, load(room.current, state * LANES)
+                store(marginals, place, load(room.alphas, place) * beta)
         for lane in range(count):
             safe &= is_safe(room, lane)
         if safe:
