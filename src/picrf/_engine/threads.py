@@ -81,24 +81,47 @@ class Team:
 def map_in_order(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    """A lazy `map` that keeps a few items ahead. If `items` fails, earlier results come first."""
+    """A lazy `map` that keeps a few items ahead. If `items` fails, earlier results come first.
+
+    The caller is one of the threads: until the next result is ready, it takes items that no helper
+    has begun.
+    """
     if threads == 1:
         yield from map(work, items)
         return
-    running: deque[Future[Result]] = deque()
-    items, failure = iter(items), None
-    with ThreadPoolExecutor(threads) as pool:
+    ahead: deque[tuple[Item, Future[Result]]] = deque()
+
+    def next_result() -> Result:
+        for n, (item, future) in enumerate(list(ahead)):
+            if not ahead[0][1].done() and future.cancel():
+                ahead[n] = item, _done_here(work, item)
+        return ahead.popleft()[1].result()
+
+    items, failure, pool = iter(items), None, ThreadPoolExecutor(threads - 1)
+    try:
         while True:
             try:
-                running.append(pool.submit(work, next(items)))
+                item = next(items)
             except StopIteration:
                 break
             except Exception as error:
                 failure = error
                 break
-            if len(running) > threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+            ahead.append((item, pool.submit(work, item)))
+            if len(ahead) > 2 * threads:
+                yield next_result()
+        while ahead:
+            yield next_result()
+    finally:
+        pool.shutdown(cancel_futures=True)
     if failure:
         raise failure
+
+
+def _done_here(work: Callable[[Item], Result], item: Item) -> Future[Result]:
+    future: Future[Result] = Future()
+    try:
+        future.set_result(work(item))
+    except Exception as error:
+        future.set_exception(error)
+    return future
