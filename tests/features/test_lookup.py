@@ -1,5 +1,6 @@
 """The tables of keys, against Python's dictionaries."""
 
+import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -7,8 +8,13 @@ from scipy import sparse
 
 from picrf._engine.vectors import table
 from picrf._features.hashing import hash_spans
-from picrf._features.lookup import AttributeScores, Lookup
+from picrf._features.lookup import AttributeScores, Lookup, add_weights
 from picrf._features.tables import Numbering
+
+
+@numba.njit
+def add(lookup, keys, rows, scores):
+    add_weights(lookup, keys, rows, scores)
 
 
 def crowded_keys(random, count):
@@ -35,7 +41,7 @@ def test_each_known_key_adds_its_weights_and_no_other_key_adds_any(known, column
     random = np.random.default_rng(known + columns)
     lookup, keys, weights = random_lookup(random, known, columns)
     chosen, scores = random.integers(0, len(keys), (3, 700)), table(700, columns)
-    lookup.add(keys[chosen].ravel(), np.arange(chosen.size, dtype=np.int32) % 700, scores)
+    add(lookup, keys[chosen].ravel(), np.arange(chosen.size, dtype=np.int32) % 700, scores)
     assert_allclose(scores[:, :columns], weights[chosen].sum(axis=0), rtol=0, atol=1e-5)
 
 
@@ -44,9 +50,9 @@ def test_a_rows_sum_does_not_depend_on_the_other_rows():
     lookup, keys, _ = random_lookup(random, 500, 21)
     chosen, rows = random.choice(keys, 3000), random.integers(0, 40, 3000, np.int32)
     together, alone = table(40, 21), table(40, 21)
-    lookup.add(chosen, rows, together)
+    add(lookup, chosen, rows, together)
     for row in range(40):
-        lookup.add(chosen[rows == row], rows[rows == row], alone)
+        add(lookup, chosen[rows == row], rows[rows == row], alone)
     assert together[:, :21].all()
     assert_array_equal(together, alone)
 

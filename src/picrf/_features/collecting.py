@@ -13,7 +13,7 @@ from picrf._features.extraction import Extractor, Fresh, Vocabulary
 from picrf._features.names import Names
 from picrf._features.tables import Numbering
 from picrf._features.templates import MOST_TERMS
-from picrf._features.views import Values
+from picrf._features.views import Values, single_keys
 from picrf._jit import I32, U32, U64, I32s
 from picrf._text.tokens import Tokens
 
@@ -52,11 +52,13 @@ class _Catalogue:
         self.keys.append(keys)
         self.parts.append(parts)
 
-    def add_fresh(self, fresh: Fresh) -> I32:
+    def add_fresh(self, fresh: Fresh, seeds: U64) -> tuple[I32, I32]:
+        """The number of each attribute of the strings, and its bundle."""
+        keys, bundle, template, value = single_keys(fresh.values, fresh.readers, seeds)
         values = self.add_values(fresh.values)
-        numbers, new = self.attributes.add(fresh.keys)
-        self.describe(fresh.keys[new], fresh.template[new], values[fresh.value[new]])
-        return numbers
+        numbers, new = self.attributes.add(keys)
+        self.describe(keys[new], template[new], values[value[new]])
+        return numbers, fresh.first + bundle
 
 
 def collect(extractor: Extractor, tokens: Tokens) -> Collection:
@@ -77,9 +79,10 @@ def collect(extractor: Extractor, tokens: Tokens) -> Collection:
         numbers, met = vocabulary.read(tokens)
         says = np.zeros(len(vocabulary) * slots, bool)
         for fresh in filter(None, (edge, met)):
-            members.append(catalogue.add_fresh(fresh))
-            bundles.append(bundle_count + fresh.first + fresh.bundle)
-            says[fresh.first + fresh.bundle] = True
+            attributes, own = catalogue.add_fresh(fresh, extractor.seeds)
+            members.append(attributes)
+            bundles.append(bundle_count + own)
+            says[own] = True
         for slot, offset in enumerate(source.offsets):
             bundle = shifted(numbers, offset, np.int32(0)) * slots + slot
             uses.append(np.where(says[bundle], bundle_count + bundle, np.int32(-1)))

@@ -16,7 +16,7 @@ from picrf._features.joints import Joints, joint_keys
 from picrf._features.sources import SOURCES, Strings, column
 from picrf._features.tables import Numbering
 from picrf._features.templates import MOST_TERMS, parse
-from picrf._features.views import VIEWS, Values, apply_views, keep_values, read_values, single_keys
+from picrf._features.views import VIEWS, Values, apply_views, keep_values, read_values
 from picrf._jit import I32, U64, I32s, U64s
 from picrf._text.alphabet import ALPHABET
 from picrf._text.tokens import Tokens
@@ -99,14 +99,11 @@ class Extractor:
 
 
 class Fresh(NamedTuple):
-    """The attributes of strings that a vocabulary has just met. Bundles count from `first`."""
+    """Strings that a vocabulary has just met. Their bundles count from `first`."""
 
     first: int
     values: Values
-    keys: U64
-    bundle: I32
-    template: I32
-    value: I32
+    readers: I32s
 
 
 class Vocabulary:
@@ -133,7 +130,7 @@ class Vocabulary:
         return self._meet(strings, readers)
 
     def read(self, tokens: Tokens) -> tuple[I32, Fresh | None]:
-        """The number of each token's string, and the attributes of any new strings."""
+        """The number of each token's string, and any strings that are new."""
         strings = self.extractor.strings(self.source, tokens)
         numbers, new = self._numbering.add_spans(*strings)
         return numbers, self._meet(strings.pick(new), self.source.readers) if len(new) else None
@@ -152,5 +149,4 @@ class Vocabulary:
                 self._joint_values = np.zeros((2 * count, earlier.shape[1]), np.uint64)
                 self._joint_values[:known] = earlier
             keep_values(values, source.joint_views, self._joint_values[known:])
-        attributes = single_keys(values, readers, self.extractor.seeds)
-        return Fresh(known * len(source.offsets), values, *attributes)
+        return Fresh(known * len(source.offsets), values, readers)

@@ -52,10 +52,6 @@ class Lookup(NamedTuple):
         _fill(lookup, attributes, many)
         return lookup
 
-    def add(self, keys: U64, rows: I32, scores: F32s) -> None:
-        """Add the weights of each key to its row of `scores`."""
-        _add(self, keys, rows, scores)
-
 
 @helper
 def _bits_of(key: np.uint64, size: int) -> tuple[np.uint64, np.uint64]:
@@ -83,14 +79,9 @@ def _fill(lookup: Lookup, attributes: AttributeScores, many: int) -> None:
             row += 1
 
 
-@kernel
-def _add(lookup: Lookup, keys: U64, rows: I32, scores: F32s) -> None:
-    add_weights(lookup, keys, rows, scores)
-
-
 @allocating_helper
 def add_weights(lookup: Lookup, keys: U64, rows: I32, scores: F32s) -> None:
-    """`Lookup.add`, for kernels. The order of a row's sum depends on its own keys alone.
+    """Add each key's weights to its row of `scores`, in an order set by that row's keys alone.
 
     No CPU can predict whether a key is known, or how many entries it has. So nothing branches on
     that: each step writes every item to a list, and keeps it by adding one to the list's length.

@@ -11,12 +11,14 @@ from picrf._features.extraction import Extractor, Fresh, Vocabulary
 from picrf._features.joints import Joints, fill_joint_keys, room_around, shifted
 from picrf._features.lookup import AttributeScores, Lookup, add_weights
 from picrf._features.phrases import token_keys
+from picrf._features.views import Values, single_keys_of
 from picrf._jit import I32, U64, F32s, I32s, I64s, U8s, U64s, helper, kernel
 from picrf._text.tokens import Tokens
 
 _WORDS = ("token", "lower")
 _TOKENS_AT_ONCE = 128
 _TOKENS_AHEAD = 8
+_VALUES_AT_ONCE = 1024
 _SPARE_ROWS = 2**12
 _CACHE_BYTES = 2**25  # For each source, in each thread that tags.
 
@@ -77,6 +79,22 @@ def _sum_bundles(sums: F32s, places: I64s, scores: F32s) -> None:
             store(scores, n * width + chunk, total)
 
 
+@kernel
+def _weigh_bundles(values: Values, readers: I32s, seeds: U64, lookup: Lookup, sums: F32s) -> None:
+    """Fill the rows of new strings, a few whole strings at a time, while they are in the cache."""
+    first = cleared = 0
+    while first < len(values.key):
+        stop = min(first + _VALUES_AT_ONCE, len(values.key))
+        while stop < len(values.key) and values.string[stop] == values.string[stop - 1]:
+            stop += 1
+        rows = (values.string[stop - 1] + 1) * readers.shape[1]
+        sums[cleared:rows] = 0
+        keys, bundles, _, _ = single_keys_of(values, first, stop, readers, seeds)
+        add_weights(lookup, keys, bundles, sums)
+        first, cleared = stop, rows
+    sums[cleared:] = 0
+
+
 class Scorer:
     def __init__(self, extractor: Extractor, attributes: AttributeScores, columns: int) -> None:
         self.extractor, self.attributes, self.columns = extractor, attributes, columns
@@ -109,7 +127,7 @@ class _Cache:
     source has its own run of rows in one table."""
 
     def __init__(self, extractor: Extractor, lookup: Lookup, columns: int) -> None:
-        self._lookup, self._width = lookup, padded(columns)
+        self._seeds, self._lookup, self._width = extractor.seeds, lookup, padded(columns)
         self._vocabularies = [Vocabulary(extractor, source) for source in extractor.sources]
         self._runs = [table(0, columns)] * len(self._vocabularies)
         for number, vocabulary in enumerate(self._vocabularies):
@@ -135,8 +153,7 @@ class _Cache:
         if needed >= len(self._runs[number]):
             self._enlarge()
         sums = self._runs[number][fresh.first : needed]
-        sums[:] = 0
-        self._lookup.add(fresh.keys, fresh.bundle, sums)
+        _weigh_bundles(fresh.values, fresh.readers, self._seeds, self._lookup, sums)
 
     def _enlarge(self) -> None:
         """Spare rows take no memory until they are written."""

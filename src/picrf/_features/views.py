@@ -6,7 +6,7 @@ import numpy as np
 
 from picrf._features.hashing import UNHASHED, hash_end, hash_more, mix
 from picrf._features.sources import Strings
-from picrf._jit import I32, U32, U64, I32s, U64s, kernel
+from picrf._jit import I32, U32, U64, I32s, U64s, allocating_helper, kernel
 from picrf._text.alphabet import Alphabet
 
 VIEWS = ("bias", "exact", "lower", "shape", "pattern", "prefix", "suffix", "gram")
@@ -79,10 +79,18 @@ def single_keys(values: Values, readers: I32s, seeds: U64) -> tuple[U64, I32, I3
     """The attributes of one-term templates. `readers[view, slot]` is the template that reads a
     view at a slot's offset, or -1. Return their keys, and the bundle, template and value of each.
     """
+    return single_keys_of(values, 0, len(values.key), readers, seeds)
+
+
+@allocating_helper
+def single_keys_of(
+    values: Values, first: int, stop: int, readers: I32s, seeds: U64
+) -> tuple[U64, I32, I32, I32]:
+    """`single_keys` of a run of the values, for kernels."""
     slots, count = readers.shape[1], np.uint64(0)
-    keys = np.empty(len(values.key) * slots, np.uint64)
+    keys = np.empty((stop - first) * slots, np.uint64)
     origins = np.empty((3, len(keys)), np.int32)
-    for value in range(len(values.key)):
+    for value in range(np.uint32(first), np.uint32(stop)):
         view, key, bundle = (
             np.uint32(values.viewed[value]),
             values.key[value],
