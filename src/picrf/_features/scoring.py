@@ -156,12 +156,11 @@ class _Cache:
         _weigh_bundles(fresh.values, fresh.readers, self._seeds, self._lookup, sums)
 
     def _enlarge(self) -> None:
-        """Spare rows take no memory until they are written."""
-        needs, most = (
-            [each.bundles for each in self._vocabularies],
-            _CACHE_BYTES // 4 // self._width,
-        )
-        firsts = np.cumsum([0, *(need + min(8 * need + _SPARE_ROWS, most) for need in needs)])
+        """Every source gets many spare rows, since one that outgrows its run has the whole table
+        copied. They take no memory until they are written."""
+        needs = [each.bundles for each in self._vocabularies]
+        least, most = _SPARE_ROWS + max(needs, default=0), _CACHE_BYTES // 4 // self._width
+        firsts = np.cumsum([0, *(need + min(least + 16 * need, most) for need in needs)])
         self._sums = table(firsts[-1], self._width, np.empty)
         earlier, self._runs = self._runs, np.split(self._sums, firsts[1:-1])
         for old, new, need in zip(earlier, self._runs, needs, strict=True):
