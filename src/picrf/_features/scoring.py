@@ -160,7 +160,7 @@ class _Cache:
         copied. They take no memory until they are written."""
         needs = [each.bundles for each in self._vocabularies]
         least, most = _SPARE_ROWS + max(needs, default=0), _CACHE_BYTES // 4 // self._width
-        firsts = np.cumsum([0, *(need + min(least + 16 * need, most) for need in needs)])
+        firsts = np.cumsum([0, *(need + min(least + 128 * need, most) for need in needs)])
         self._sums = table(firsts[-1], self._width, np.empty)
         earlier, self._runs = self._runs, np.split(self._sums, firsts[1:-1])
         for old, new, need in zip(earlier, self._runs, needs, strict=True):
