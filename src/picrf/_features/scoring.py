@@ -20,6 +20,7 @@ _TOKENS_AT_ONCE = 128
 _TOKENS_AHEAD = 8
 _VALUES_AT_ONCE = 1024
 _SPARE_ROWS = 2**12
+_GROWTH = 128  # To full size in one step. Freed tables of a middle size would stay in the heap.
 _CACHE_BYTES = 2**25  # For each source, in each thread that tags.
 
 
@@ -81,18 +82,15 @@ def _sum_bundles(sums: F32s, places: I64s, scores: F32s) -> None:
 
 @kernel
 def _weigh_bundles(values: Values, readers: I32s, seeds: U64, lookup: Lookup, sums: F32s) -> None:
-    """Fill the rows of new strings, a few whole strings at a time, while they are in the cache."""
-    first = cleared = 0
+    """Add to new strings' rows, a few whole strings at a time, so their keys stay in the cache."""
+    first = 0
     while first < len(values.key):
         stop = min(first + _VALUES_AT_ONCE, len(values.key))
         while stop < len(values.key) and values.string[stop] == values.string[stop - 1]:
             stop += 1
-        rows = (values.string[stop - 1] + 1) * readers.shape[1]
-        sums[cleared:rows] = 0
         keys, bundles, _, _ = single_keys_of(values, first, stop, readers, seeds)
         add_weights(lookup, keys, bundles, sums)
-        first, cleared = stop, rows
-    sums[cleared:] = 0
+        first = stop
 
 
 class Scorer:
@@ -153,6 +151,7 @@ class _Cache:
         if needed >= len(self._runs[number]):
             self._enlarge()
         sums = self._runs[number][fresh.first : needed]
+        sums[:] = 0
         _weigh_bundles(fresh.values, fresh.readers, self._seeds, self._lookup, sums)
 
     def _enlarge(self) -> None:
@@ -160,7 +159,7 @@ class _Cache:
         copied. They take no memory until they are written."""
         needs = [each.bundles for each in self._vocabularies]
         least, most = _SPARE_ROWS + max(needs, default=0), _CACHE_BYTES // 4 // self._width
-        firsts = np.cumsum([0, *(need + min(least + 128 * need, most) for need in needs)])
+        firsts = np.cumsum([0, *(need + min(least + _GROWTH * need, most) for need in needs)])
         self._sums = table(firsts[-1], self._width, np.empty)
         earlier, self._runs = self._runs, np.split(self._sums, firsts[1:-1])
         for old, new, need in zip(earlier, self._runs, needs, strict=True):
