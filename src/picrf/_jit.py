@@ -54,6 +54,7 @@ _KERNEL_MODULES = (
     "_engine.spans",
     "_engine.candidates",
     "_engine.sums",
+    "_engine.recipes",
     "_engine.curvature",
     "_engine.metric",
     "_engine.lbfgs",

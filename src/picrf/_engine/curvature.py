@@ -37,7 +37,7 @@ _TRUST_IN_DIAGONAL = 0.025
 
 def sketch(objective: Objective, weights: F32, loss: float, c1: float, c2: float) -> Metric:
     graph, design, layout = objective.graph, objective.design, objective.layout
-    block = int(min(_LARGEST_BLOCK, 2 * math.sqrt(len(design.tags))))
+    block = int(min(_LARGEST_BLOCK, 2 * math.sqrt(design.counted.sum())))
     # There is about one detour for each unit of the loss, and ten for each weight are enough.
     draws = int(min(max(10 * block / max(loss, 1), 1), _MOST_DRAWS))
     paths = objective.draw(weights, draws)

@@ -1,6 +1,6 @@
-"""Training data as the engine takes it, and its weights: which there are, and where each counts."""
+"""Training data as the engine takes it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from picrf._engine.matrices import Matrix, added, product
-from picrf._engine.sums import Recipe
-from picrf._engine.vectors import LANES, padded
 from picrf._jit import I32, F32s
 
 
@@ -18,7 +16,8 @@ class Design:
     """Token t has the attributes `(direct + uses @ bundles)[t]`, and perhaps a dense vector.
 
     A bundle is all that one word says from one offset. Its weights are summed once a pass, not
-    once for each token, so a token adds a few rows instead of dozens of attributes.
+    once for each token, so a token adds a few rows instead of dozens of attributes. `uses` and
+    `bundles` hold only ones.
     """
 
     bounds: I32
@@ -27,18 +26,21 @@ class Design:
     uses: Matrix | None = None
     bundles: Matrix | None = None
     vectors: F32s | None = None
+    chosen: NDArray[np.bool_] | None = None
+    """The tokens to train on, if not all. They are whole sequences."""
 
     def only(self, chosen: NDArray[np.bool_]) -> "Design":
-        """The chosen tokens, which must be whole sequences."""
-        lengths = np.diff(self.bounds)[chosen[self.bounds[:-1]]]
-        return Design(
-            np.append(0, lengths.cumsum()).astype(np.int32),
-            self.tags[chosen],
-            self.direct[chosen],
-            None if self.uses is None else self.uses[chosen],
-            self.bundles,
-            None if self.vectors is None else self.vectors[chosen],
-        )
+        return replace(self, chosen=chosen)
+
+    @property
+    def counted(self) -> NDArray[np.bool_]:
+        return np.ones(len(self.tags), bool) if self.chosen is None else self.chosen
+
+    @property
+    def counted_bounds(self) -> I32:
+        """The bounds that the counted tokens would have on their own."""
+        lengths = np.diff(self.bounds)[self.counted[self.bounds[:-1]]]
+        return np.append(0, lengths.cumsum()).astype(np.int32)
 
     def attributes(self, tokens: NDArray[Any]) -> Matrix:
         if self.uses is None:
@@ -62,31 +64,3 @@ def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int32]:
     shifts = (starts - ends + lengths).astype(np.int32).repeat(lengths)
     shifts += np.arange(len(shifts), dtype=np.int32)
     return shifts
-
-
-def make_recipe(links: Matrix, loose: Matrix, slots: Matrix) -> Recipe:
-    """The rows `links @ table + loose @ weights`, where `slots[attribute, column]` numbers the
-    weights."""
-    firsts = slots.indptr[loose.indices]
-    counts = slots.indptr[loose.indices + 1] - firsts
-    entries = ranges(firsts, counts)
-    rows = np.arange(loose.shape[0]).repeat(np.diff(loose.indptr)) * padded(slots.shape[1])
-    return Recipe(
-        links.indptr.astype(np.uint32),
-        links.indices.astype(np.uint32),
-        _unless_ones(links.data),
-        (rows.repeat(counts) + slots.indices[entries]).astype(np.uint32),
-        slots.data[entries].astype(np.uint32),
-        _unless_ones(loose.data.repeat(counts)),
-    )
-
-
-def _unless_ones(values: NDArray[Any]) -> NDArray[np.float32]:
-    return np.empty(0, np.float32) if (values == 1).all() else values.astype(np.float32)
-
-
-def worth_a_row(mentions: NDArray[Any], slots: Matrix) -> NDArray[np.bool_]:
-    """Which attributes are cheaper to add as a whole row than weight by weight."""
-    weights, vectors = np.diff(slots.indptr), padded(slots.shape[1]) // LANES
-    worth: NDArray[np.bool_] = mentions * weights > (mentions + 6) * vectors + weights
-    return worth

@@ -3,16 +3,17 @@
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from picrf._engine.chain import Chain, longest_first
-from picrf._engine.design import Design, make_recipe, one_hot, ranges, worth_a_row
+from picrf._engine.design import Design, one_hot, ones, ranges
 from picrf._engine.graph import Graph
-from picrf._engine.matrices import Matrix, added, numbering, product, renumbered
+from picrf._engine.matrices import Matrix, numbering
+from picrf._engine.recipes import Cookbook, Size, worth_a_row
 from picrf._engine.sums import Recipe, add_product, gather, scatter, subtract_gold
 from picrf._engine.threads import Team
 from picrf._engine.vectors import LANES, padded, table
@@ -35,7 +36,7 @@ class _Block:
     """Sequences of about one length."""
 
     tokens: I32
-    recipe: Recipe
+    size: Size
     starts: I32
     lengths: I32
     gold_columns: I32
@@ -49,57 +50,50 @@ class Objective:
 
     def __init__(self, graph: Graph, design: Design, layout: Layout, team: Team) -> None:
         self.graph, self.design, self.layout, self._team = graph, design, layout, team
-        slots, attributes = layout.slots, design.direct.shape[1]
-        uses, bundles = design.uses, design.bundles
-        if uses is None or bundles is None:
-            uses = sparse.csr_array((len(design.tags), 0), dtype=np.float32)
-            bundles = sparse.csr_array((0, attributes), dtype=np.float32)
-
-        times_used = _column_counts(uses)
-        reused, once = np.flatnonzero(times_used > 1), np.flatnonzero(times_used == 1)
-        mentions = _column_counts(design.direct) + _column_counts(bundles[times_used > 0])
-        is_common = worth_a_row(mentions, slots)
-        common = np.flatnonzero(is_common)
-        rows = len(common) + len(reused)
+        direct, uses, bundles = design.direct, design.uses, design.bundles
+        mentions, reused = _column_counts(direct, design.counted), np.empty(0, np.int32)
+        if uses is not None:
+            times_used = _column_counts(uses, design.counted)
+            mentions += _column_counts(bundles, times_used > 0)
+            reused = np.flatnonzero(times_used > 1).astype(np.int32)
+        common = np.flatnonzero(worth_a_row(mentions, layout.slots))
+        self._rows, attributes = len(common) + len(reused), len(mentions)
         attribute_row = numbering(common, attributes)
-        bundle_row = numbering(reused, uses.shape[1], len(common))
-        loose = np.where(is_common, -1, np.arange(attributes, dtype=np.int32))
-        lone = numbering(once, uses.shape[1])
-        lone_bundles = bundles[once]
+        bundle_row = numbering(reused, 0 if uses is None else uses.shape[1], len(common))
+        size = max(_CELLS_IN_A_BLOCK // padded(graph.columns), _LEAST_IN_A_BLOCK)
 
-        def recipe(own: Matrix, used: Matrix | None = None) -> Recipe:
-            if used is not None:  # A bundle that is used once is not worth a row.
-                own = added(own, product(renumbered(used, lone, len(once)), lone_bundles))
-            links = renumbered(own, attribute_row, rows)
-            if used is not None:
-                links = added(links, renumbered(used, bundle_row, rows))
-            return make_recipe(links, renumbered(own, loose, attributes), slots)
-
-        self._size = max(_CELLS_IN_A_BLOCK // padded(graph.columns), _LEAST_IN_A_BLOCK)
-        no_links = sparse.csr_array((len(common), rows))
-        first_stage = make_recipe(no_links, one_hot(common, attributes), slots)
-        self._common = _Rows(slice(len(common)), first_stage)
+        no_rows = numbering(common[:0], attributes)
+        book = Cookbook(layout, no_rows, bundle_row, one_hot(common, attributes))
+        self._common = _Rows(
+            slice(len(common)), book.recipe(np.arange(len(common), dtype=np.int32))
+        )
+        book = Cookbook(layout, attribute_row, bundle_row, bundles)
         self._bundles = [
-            _Rows(slice(row, min(row + self._size, rows)), recipe(bundles[part]))
-            for row in range(len(common), rows, self._size)
-            for part in [reused[row - len(common) :][: self._size]]
+            _Rows(slice(row, row + len(part)), book.recipe(part))
+            for row in range(len(common), self._rows, size)
+            for part in [reused[row - len(common) :][:size]]
         ]
+        self._book = Cookbook(layout, attribute_row, bundle_row, direct, uses, bundles)
         self._blocks = [
             _Block(
                 tokens,
-                recipe(design.direct[tokens], uses[tokens]),
+                self._book.size(tokens),
                 (lengths.cumsum() - lengths).astype(np.int32),
                 lengths,
                 graph.column[layout.gold_states[tokens]],
                 None if design.vectors is None else design.vectors[tokens],
             )
-            for tokens, lengths in _blocks(design.bounds, self._size)
+            for tokens, lengths in _blocks(design, size)
         ]
-        self._table, self._table_gradient = table(rows, graph.columns), table(rows, graph.columns)
         self._own = threading.local()
 
+    @cached_property
+    def _tables(self) -> tuple[F32s, F32s]:
+        """The table, and its gradient."""
+        return table(self._rows, self.graph.columns), table(self._rows, self.graph.columns)
+
     def __call__(self, weights: F32, gradient: F32) -> float:
-        layout, slopes = self.layout, self._table_gradient
+        layout, slopes = self.layout, self._tables[1]
         chain, matrix = self._prepare(weights), layout.matrix(weights)
 
         def run_block(n: int) -> tuple[float, NDArray[np.float64], F32s | None]:
@@ -115,7 +109,7 @@ class Objective:
 
         def add_block(n: int) -> None:
             block = self._blocks[n]
-            scatter(block.recipe, slopes, gradient, self._scratch(block)[1])
+            scatter(self._own.recipe, slopes, gradient, self._scratch(block)[1])
 
         gradient[:] = 0
         results = self._team.run(len(self._blocks), run_block, add_block)
@@ -130,12 +124,9 @@ class Objective:
 
     def draw(self, weights: F32, count: int) -> I32s:
         """Paths of states, each the best under Gumbel noise: nearly a sample of the model."""
-        chain, paths = (
-            self._prepare(weights),
-            np.empty((count, len(self.layout.gold_states)), np.int32),
-        )
+        chain, paths = self._prepare(weights), np.tile(self.layout.gold_states, (count, 1))
         longest = max(len(block.tokens) for block in self._blocks)
-        shape = (longest + count + len(self._blocks), self._table.shape[1])
+        shape = (longest + count + len(self._blocks), padded(self.graph.columns))
         noise = np.random.default_rng(0).gumbel(size=shape).astype(np.float32)
 
         def draw_block(n: int) -> None:
@@ -146,22 +137,28 @@ class Objective:
                 path[block.tokens] = chain.best_states(noisy, block.starts, block.lengths)
 
         self._team.run(len(self._blocks), draw_block)
+        del self._tables  # Until the next pass, their memory is the caller's to use.
         return paths
 
     def _prepare(self, weights: F32) -> Chain:
         """Fill the table, and clear its gradient."""
+        sums, slopes = self._tables
 
         def make_rows(rows: _Rows) -> None:
-            gather(rows.recipe, self._table, weights, self._table[rows.place])
-            self._table_gradient[rows.place] = 0
+            gather(rows.recipe, sums, weights, sums[rows.place])
+            slopes[rows.place] = 0
 
         make_rows(self._common)
         self._team.run(len(self._bundles), lambda n: make_rows(self._bundles[n]))
         return Chain(self.graph, self.layout.edge_scores(weights))
 
     def _scores(self, block: _Block, weights: F32) -> F32s:
-        scores = self._scratch(block)[0]
-        gather(block.recipe, self._table, weights, scores)
+        """This thread keeps the block's recipe, for the way back."""
+        scores, self._own.recipe = (
+            self._scratch(block)[0],
+            self._book.recipe(block.tokens, block.size),
+        )
+        gather(self._own.recipe, self._tables[0], weights, scores)
         if block.vectors is not None:
             add_product(block.vectors, self.layout.matrix(weights), scores, False)
         return scores
@@ -175,9 +172,11 @@ class Objective:
         return room[:tokens], room[tokens : 2 * tokens]
 
 
-def _blocks(bounds: I32, size: int) -> Iterator[tuple[I32, I32]]:
+def _blocks(design: Design, size: int) -> Iterator[tuple[I32, I32]]:
     """Each block's tokens, and the lengths of its sequences. Blocks hold whole batches of lanes."""
-    _, starts, lengths = longest_first(bounds)
+    _, starts, lengths = longest_first(design.bounds)
+    counted = design.counted[starts]
+    starts, lengths = starts[counted], lengths[counted]
     first = tokens = 0
     for batch in range(0, len(lengths), LANES):
         tokens += lengths[batch : batch + LANES].sum()
@@ -187,7 +186,7 @@ def _blocks(bounds: I32, size: int) -> Iterator[tuple[I32, I32]]:
             first, tokens = batch + LANES, 0
 
 
-def _column_counts(matrix: Matrix) -> NDArray[np.int64]:
-    counts = np.zeros(matrix.shape[1], np.int64)
-    np.add.at(counts, matrix.indices, 1)
+def _column_counts(matrix: Matrix, rows: NDArray[np.bool_]) -> F32:
+    """How many entries each column has in those rows."""
+    counts: F32 = rows.astype(np.float32) @ ones(matrix.indices, matrix.indptr, matrix.shape[1])
     return counts

@@ -24,7 +24,8 @@ class Layout:
     edges: Matrix
     """`edges[edge, weight]` is 1 where the edge's score adds that weight."""
     slots: Matrix
-    """Numbers the weight of each (attribute, column). A pair may have none."""
+    """Numbers the weight of each (attribute, column). A pair may have none. The numbers are
+    in order, and end the vector."""
     gold_states: I32
     gold_edges: I32
     counts: F32
@@ -73,15 +74,15 @@ def lay_out(
     `keep_edges` may choose edges by their counts, and `keep_pairs` may take out or add pairs,
     given each one's sum of absolute values.
     """
-    states, gold_edges = trace(graph.wiring, design.tags, design.bounds)
-    gold_columns = graph.column[states]
+    counted, states = design.counted, np.zeros(len(design.tags), np.int32)
+    states[counted], gold_edges = trace(graph.wiring, design.tags[counted], design.counted_bounds)
 
     own = keep_edges(gold_edges) if keep_edges else np.ones(len(gold_edges), bool)
     edges = ones(np.arange(own.sum()), np.append(0, own.cumsum()), int(own.sum()))
     if backoff:
         edges = sparse.hstack([edges, _tag_pairs(graph)], format="csr")
 
-    gold = one_hot(gold_columns, graph.columns)
+    gold = ones(graph.column[states[counted]], np.append(0, counted.cumsum()), graph.columns)
     pairs = _together(design, gold, np.square)
     if keep_pairs:
         kept = keep_pairs(_together(design, gold, np.abs)).astype(bool)

@@ -20,6 +20,7 @@ from picrf._progress import progress
 FOLDS = 4
 LEAST_NOTES, LEAST_ENTITIES = 20, 200
 _RUNS = 20
+_TOKENS_AT_ONCE = 2**14
 _DELTA = 0.02
 """A loose stopping rule. These models only show how the final one will err."""
 
@@ -59,7 +60,9 @@ def _found_in(
 ) -> tuple[I32s, F64]:
     learned = problem.learn(options, threads, ~held, _DELTA)
     design, chain = problem.design.only(held), Chain(problem.graph, learned.edge_scores)
-    spans, own = decode(chain, problem.scheme, _scores(design, learned), design.bounds, least)
+    spans, own = decode(
+        chain, problem.scheme, _scores(design, learned), design.counted_bounds, least
+    )
     spans[:, :2] = np.flatnonzero(held)[spans[:, :2]]
     return spans, own
 
@@ -72,11 +75,12 @@ def masks(problem: Problem) -> Iterator[NDArray[np.bool_]]:
 
 
 def _scores(design: Design, learned: Learned) -> F32s:
-    weights = learned.attribute_scores
-    scores = table(len(design.tags), weights.shape[1])
-    own = scores[:, : weights.shape[1]]
-    own += (design.direct @ weights).toarray()
-    own += design.uses @ (design.bundles @ weights).toarray()
-    if design.vectors is not None:
-        add_product(design.vectors, learned.matrix, scores, False)
+    """Of the counted tokens."""
+    weights, tokens = learned.attribute_scores, np.flatnonzero(design.counted)
+    scores, of_bundles = table(len(tokens), weights.shape[1]), (design.bundles @ weights).toarray()
+    for start in range(0, len(tokens), _TOKENS_AT_ONCE):
+        some, own = tokens[start:][:_TOKENS_AT_ONCE], scores[start:][:_TOKENS_AT_ONCE]
+        own[:, : weights.shape[1]] = design.direct[some] @ weights + design.uses[some] @ of_bundles
+        if design.vectors is not None:
+            add_product(design.vectors[some], learned.matrix, own, False)
     return scores
