@@ -41,7 +41,8 @@ def test_a_detour_counts_its_weights_less_those_of_the_gold_path(monkeypatch):
         for first, stop in pairwise(design.bounds):
             for edge in pairwise([boundary, *states[first:stop], boundary]):
                 by_edge[edges.index(edge)] += 1
-        total[slots.data], total[layout.edge_place] = by_pair[slots.coords], by_edge @ layout.edges
+        total[-slots.nnz :] = by_pair[slots.coords]
+        total[layout.edge_place] = by_edge @ layout.edges
         return total
 
     runs = []

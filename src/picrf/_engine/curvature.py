@@ -23,11 +23,11 @@ from picrf._engine.matrices import Matrix, added, numbering, renumbered
 from picrf._engine.metric import Metric, cholesky
 from picrf._engine.objective import Objective
 from picrf._engine.weights import Layout
-from picrf._jit import F32, F64, I32, I32s, kernel
+from picrf._jit import F32, F64, I32, F64s, I32s, kernel
 
 _LARGEST_BLOCK = 1000
 _MOST_DRAWS = 16
-_TOKENS_AT_ONCE = 2**12
+_TOKENS_AT_ONCE = 2**11
 """Of detours. Each needs some kilobytes while its attributes are multiplied out."""
 _UNSEEN = 0.5
 """The curvature allowed for detours too rare to be drawn."""
@@ -53,8 +53,8 @@ def sketch(objective: Objective, weights: F32, loss: float, c1: float, c2: float
     places = numbering(stiff, layout.size)
     # The detours are made again, since together they are larger than the model.
     for some in _detours(graph, design, layout, paths) if len(stiff) else ():
-        chosen = renumbered(some, places, len(stiff)).astype(np.float64)
-        hessian += (chosen.T @ chosen).toarray(order="C")
+        chosen = renumbered(some, places, len(stiff))
+        _add_squares(chosen.indptr, chosen.indices, chosen.data, hessian)
     hessian /= draws
     hessian[np.diag_indices(len(stiff))] = hessian.diagonal() * (1 + 1e-6) + floor
     cholesky(hessian)
@@ -66,6 +66,16 @@ def sketch(objective: Objective, weights: F32, loss: float, c1: float, c2: float
     scale *= _TRUST_IN_DIAGONAL / math.sqrt(floor)
     scale[stiff] = 0
     return Metric(scale, stiff, hessian)
+
+
+@kernel
+def _add_squares(bounds: I32, columns: I32, values: F32, total: F64s) -> None:
+    """Add to `total` the product of each row of a sparse matrix with itself."""
+    for row in range(len(bounds) - 1):
+        for one in range(bounds[row], bounds[row + 1]):
+            line, value = total[columns[one]], np.float64(values[one])
+            for other in range(np.uint32(bounds[row]), np.uint32(bounds[row + 1])):
+                line[np.uint32(columns[other])] += value * values[other]
 
 
 def _dense_diagonal(graph: Graph, design: Design, layout: Layout, paths: I32s) -> F64:
@@ -136,7 +146,7 @@ def _differences(
         attributes.indptr.astype(np.int32, copy=False),
         attributes.indices.astype(np.int32, copy=False),
         attributes.data.astype(np.float32, copy=False),
-        _Slots(slots.indptr, slots.indices, slots.data),
+        _Slots(slots.indptr, slots.indices, layout.edge_place.stop),
         room,
     )
     return added(*(sparse.csr_array(of, (count, layout.size)) for of in (of_edges, of_attributes)))
@@ -145,7 +155,7 @@ def _differences(
 class _Slots(NamedTuple):
     bounds: I32
     column: I32
-    weight: I32
+    first_weight: int
 
 
 @kernel
@@ -168,7 +178,7 @@ def _attribute_differences(
                     column = slots.column[np.uint32(slot)]
                     if column != more and column != fewer:
                         continue
-                    weight = slots.weight[slot]
+                    weight = slots.first_weight + slot
                     place = room[weight]
                     if not (ends[detour] <= place < count and weights[place] == weight):
                         place = room[weight] = np.int32(count)

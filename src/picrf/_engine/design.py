@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from picrf._engine.matrices import Matrix, added, product
+from picrf._engine.matrices import Matrix, added, product, rows_of
 from picrf._jit import I32, F32s
 
 
@@ -43,24 +42,7 @@ class Design:
         return np.append(0, lengths.cumsum()).astype(np.int32)
 
     def attributes(self, tokens: NDArray[Any]) -> Matrix:
+        direct = rows_of(self.direct, tokens)
         if self.uses is None:
-            return self.direct[tokens]
-        return added(self.direct[tokens], product(self.uses[tokens], self.bundles))
-
-
-def ones(columns: NDArray[Any], bounds: NDArray[Any], width: int, kind: Any = np.float32) -> Matrix:
-    """A matrix with ones in `columns[bounds[row] : bounds[row + 1]]`."""
-    places = (each.astype(np.int32, copy=False) for each in (columns, bounds))
-    return sparse.csr_array((np.ones(len(columns), kind), *places), shape=(len(bounds) - 1, width))
-
-
-def one_hot(columns: NDArray[Any], width: int) -> Matrix:
-    return ones(columns, np.arange(len(columns) + 1), width)
-
-
-def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int32]:
-    """The ranges, one after another."""
-    ends = lengths.cumsum(dtype=np.int32)
-    shifts = (starts - ends + lengths).astype(np.int32).repeat(lengths)
-    shifts += np.arange(len(shifts), dtype=np.int32)
-    return shifts
+            return direct
+        return added(direct, product(rows_of(self.uses, tokens), self.bundles))

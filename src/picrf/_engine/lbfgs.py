@@ -14,7 +14,7 @@ import numpy as np
 
 from picrf._engine.metric import Metric
 from picrf._engine.threads import Team
-from picrf._jit import F32, F64, F32s, F64s, summing_kernel
+from picrf._jit import F32, F64, F32s, F64s, kernel, summing_kernel
 
 _PIECE = 2**17  # Threads share out pieces of this fixed size.
 _RUN = 2**10  # Sums run this far in float32, inside the fastest cache.
@@ -113,10 +113,17 @@ def _combine(memory: F32s, begin: int, scale: F32, steepest: F32, mix: F32, dire
                 out[n] += of_step * step[n] + of_change * change[n] * run_scale[n]
 
 
+@kernel
+def _advance(old: F32, new: F32) -> None:
+    """`old` becomes `new`, and `new` their difference."""
+    for n in range(len(old)):
+        old[n], new[n] = new[n], new[n] - old[n]
+
+
 class _Point:
-    def __init__(self, size: int, signed: bool) -> None:
-        self.weights, self.gradient = np.zeros((2, size), np.float32)
-        self.steepest = np.zeros(size, np.float32) if signed else self.gradient
+    def __init__(self, weights: F32, gradient: F32, steepest: F32) -> None:
+        self.weights, self.gradient = weights, gradient
+        self.steepest = steepest if len(steepest) else gradient  # They are one without L1.
         self.loss = self.norm = self.slope = math.nan
 
 
@@ -126,7 +133,8 @@ class _Search:
     ) -> None:
         self.function, self.metric, self.settings, self.team = function, metric, settings, team
         size, memories = len(metric.scale), settings.memories
-        self.here, self.there = _Point(size, settings.c1 > 0), _Point(size, settings.c1 > 0)
+        own, self.next_steepest = np.zeros((2, size if settings.c1 else 0), np.float32)
+        self.here = _Point(np.zeros(size, np.float32), np.zeros(size, np.float32), own)
         self.direction = np.zeros(size, np.float32)
         self.memory = np.zeros((2 * memories, size), np.float32)
         self.remembered: list[int] = []  # Places in memory, oldest first.
@@ -142,7 +150,7 @@ class _Search:
     def evaluate(self, point: _Point) -> None:
         c1, c2 = self.settings.c1, self.settings.c2
         loss = self.function(point.weights, point.gradient)
-        steepest = point.steepest if c1 else point.steepest[:0]  # Without L1 it is the gradient.
+        steepest = point.steepest if c1 else point.steepest[:0]
         absolute, squares, slopes = self._over_pieces(
             lambda p: _penalise(point.weights[p], point.gradient[p], c1, c2, steepest[p])
         )
@@ -185,8 +193,10 @@ class _Search:
             direction *= (direction * steepest < 0) | (self.here.weights != 0)
 
     def step(self) -> bool:
-        """Go along the direction, as far as lowers the loss enough. False if nowhere does."""
-        here, there, length, signed = self.here, self.there, 1.0, self.settings.c1 > 0
+        """Go along the direction, as far as lowers the loss enough. False if nowhere does.
+        Points are tried in the place of the memory that the step will replace."""
+        here, place, length, signed = self.here, self._next_place(), 1.0, self.settings.c1 > 0
+        there = _Point(self.memory[2 * place], self.memory[2 * place + 1], self.next_steepest)
         for _ in range(self.settings.max_linesearch):
             predicted = self._over_pieces(
                 lambda p, length=length: _move(  # type: ignore[misc]
@@ -204,20 +214,24 @@ class _Search:
             self.evaluate(there)
             actual = there.loss - here.loss
             if actual <= 1e-4 * predicted:
-                self.here, self.there = there, here
+                self._accept(there, place)
                 return True
             parabola = predicted / (2 * (predicted - actual)) if math.isfinite(actual) else 0
             length *= min(max(parabola, 0.1), 0.5)
+        there.weights[:] = there.gradient[:] = 0
         return False
 
-    def remember(self) -> None:
-        here, there, place = self.here, self.there, self._next_place()
+    def _accept(self, there: _Point, place: int) -> None:
+        here = self.here
 
-        def subtract(p: slice) -> None:
-            np.subtract(here.weights[p], there.weights[p], out=self.memory[2 * place, p])
-            np.subtract(here.gradient[p], there.gradient[p], out=self.memory[2 * place + 1, p])
+        def advance(p: slice) -> None:
+            _advance(here.weights[p], there.weights[p])
+            _advance(here.gradient[p], there.gradient[p])
 
-        self._over_pieces(subtract)
+        self._over_pieces(advance)
+        here.loss, here.norm, here.slope = there.loss, there.norm, there.slope
+        if self.settings.c1:
+            here.steepest, self.next_steepest = there.steepest, here.steepest
         self._multiply(place)
         self.remembered = [other for other in self.remembered if other != place]
         if (self.with_change[2 * place : 2 * place + 2, place] > 0).all():
@@ -252,6 +266,7 @@ def minimise(
     """`function(weights, gradient)` writes the gradient of f and returns its value. The metric
     starts as the diagonal `scale`; before any iteration, `remeasure` may offer a better one."""
     search = _Search(function, Metric(scale), settings, team)
+    del scale  # A later metric frees it.
     if start is not None:
         search.here.weights[:] = start
     search.evaluate(search.here)
@@ -263,15 +278,14 @@ def minimise(
             losses[-1 - settings.period] - here.loss < settings.delta * abs(here.loss)
         )
         if flat or stalled or iterations == settings.max_iterations:
-            return Minimum(here.weights.copy(), here.loss, iterations, flat or stalled)
+            return Minimum(here.weights, here.loss, iterations, flat or stalled)
         if metric := remeasure(iterations, here.weights, here.loss):
             search.adopt(metric)
         search.aim()
         if search.step():
-            search.remember()
             losses.append(search.here.loss)
             report(iterations + 1, search.here.loss)
         elif search.remembered:
             search.remembered = []
         else:  # Not even the steepest way leads down: float32 can see no lower point.
-            return Minimum(here.weights.copy(), here.loss, iterations, True)
+            return Minimum(here.weights, here.loss, iterations, True)

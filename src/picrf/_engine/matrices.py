@@ -17,6 +17,35 @@ Matrix = Any
 """A SciPy CSR array."""
 
 
+def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int32]:
+    """The ranges, one after another."""
+    ends = lengths.cumsum(dtype=np.int32)
+    shifts = (starts - ends + lengths).astype(np.int32).repeat(lengths)
+    shifts += np.arange(len(shifts), dtype=np.int32)
+    return shifts
+
+
+def ones(columns: NDArray[Any], bounds: NDArray[Any], width: int) -> Matrix:
+    """A matrix with ones in `columns[bounds[row] : bounds[row + 1]]`. The ones take no memory, and
+    cannot be changed."""
+    places = (each.astype(np.int32, copy=False) for each in (columns, bounds))
+    values = np.broadcast_to(np.float32(1), len(columns))
+    return sparse.csr_array((values, *places), shape=(len(bounds) - 1, width))
+
+
+def one_hot(columns: NDArray[Any], width: int) -> Matrix:
+    return ones(columns, np.arange(len(columns) + 1), width)
+
+
+def rows_of(matrix: Matrix, rows: NDArray[Any]) -> Matrix:
+    """`matrix[rows]`, for which SciPy would first write out all of the `ones`."""
+    firsts = matrix.indptr[rows]
+    lengths = matrix.indptr[rows + 1] - firsts
+    entries, bounds = ranges(firsts, lengths), np.append(0, lengths.cumsum()).astype(np.int32)
+    parts = matrix.data[entries], matrix.indices.take(entries), bounds
+    return sparse.csr_array(parts, shape=(len(rows), matrix.shape[1]))
+
+
 def added(a: Matrix, b: Matrix) -> Matrix:
     both = sparse.hstack([a, b], "csr", np.float32)
     both.indices[both.indices >= a.shape[1]] -= a.shape[1]
@@ -24,7 +53,7 @@ def added(a: Matrix, b: Matrix) -> Matrix:
 
 
 def product(a: Matrix, b: Matrix) -> Matrix:
-    rows = b[a.indices]
+    rows = rows_of(b, a.indices)
     values = rows.data * a.data.repeat(np.diff(rows.indptr))
     return sparse.csr_array((values, rows.indices, rows.indptr[a.indptr]), (a.shape[0], b.shape[1]))
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picrf._engine.chain import Chain, longest_first
-from picrf._engine.design import Design, one_hot, ones, ranges
+from picrf._engine.design import Design
 from picrf._engine.graph import Graph
-from picrf._engine.matrices import Matrix, numbering
+from picrf._engine.matrices import Matrix, numbering, one_hot, ones, ranges
 from picrf._engine.recipes import Cookbook, Size, worth_a_row
 from picrf._engine.sums import Recipe, add_product, gather, scatter, subtract_gold
 from picrf._engine.threads import Team

@@ -31,7 +31,7 @@ class _Sparse(NamedTuple):
     def of(cls, matrix: Matrix | None) -> "_Sparse":
         if matrix is None:
             return cls(*np.empty((2, 0), np.uint32), np.empty(0, np.float32))
-        values = matrix.data[:0] if (matrix.data == 1).all() else matrix.data
+        values = np.empty(0) if (matrix.data == 1).all() else matrix.data
         places = (_unsigned(each) for each in (matrix.indptr, matrix.indices))
         return cls(*places, values.astype(np.float32, copy=False))
 
@@ -65,7 +65,7 @@ class Cookbook:
             bundle_row,
             _unsigned(slots.indptr),
             _unsigned(slots.indices if slots.nnz else np.zeros(1)),
-            layout.size - slots.nnz,
+            layout.edge_place.stop,
             padded(slots.shape[1]),
         )
 

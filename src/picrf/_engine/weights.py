@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.design import Design, one_hot, ones
+from picrf._engine.design import Design
 from picrf._engine.graph import Graph
-from picrf._engine.matrices import Matrix
+from picrf._engine.matrices import Matrix, one_hot, ones
 from picrf._engine.sums import trace
 from picrf._engine.vectors import padded
 from picrf._jit import F32, F64, I32, F32s
@@ -24,8 +24,7 @@ class Layout:
     edges: Matrix
     """`edges[edge, weight]` is 1 where the edge's score adds that weight."""
     slots: Matrix
-    """Numbers the weight of each (attribute, column). A pair may have none. The numbers are
-    in order, and end the vector."""
+    """Has an entry for each (attribute, column) with a weight. The weights are in their order."""
     gold_states: I32
     gold_edges: I32
     counts: F32
@@ -50,7 +49,9 @@ class Layout:
     def attribute_scores(self, weights: F32) -> Matrix:
         """What each attribute adds to each column."""
         slots = self.slots
-        scores = sparse.csr_array((weights[slots.data], slots.indices, slots.indptr), slots.shape)
+        scores = sparse.csr_array(
+            (weights[self.edge_place.stop :], slots.indices, slots.indptr), slots.shape
+        )
         scores = scores.copy()
         scores.eliminate_zeros()
         return scores
@@ -94,9 +95,7 @@ def lay_out(
         dense = np.zeros((design.vectors.shape[1], dense.shape[1]), np.float32)
         dense[:, : graph.columns] = (gold.T @ np.square(design.vectors)).T
     counts = np.concatenate([dense.ravel(), edges.T @ gold_edges, pairs.data], dtype=np.float32)
-    numbers = np.arange(len(counts) - pairs.nnz, len(counts), dtype=np.int32)
-    places = (each.astype(np.int32, copy=False) for each in (pairs.indices, pairs.indptr))
-    slots = sparse.csr_array((numbers, *places), pairs.shape)
+    slots = ones(pairs.indices, pairs.indptr, graph.columns)
     return Layout(len(dense), edges, slots, states, gold_edges, counts)
 
 

@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.design import ones, ranges
-from picrf._engine.matrices import Matrix
+from picrf._engine.matrices import Matrix, numbering, ones, ranges
 from picrf._features.extraction import Extractor, Fresh, Vocabulary
 from picrf._features.names import Names
 from picrf._features.tables import Numbering
 from picrf._features.templates import MOST_TERMS
 from picrf._features.views import Values, single_keys
-from picrf._jit import I32, U32, U64, I32s
+from picrf._jit import I32, U32, U64, I32s, U64s
 from picrf._text.tokens import Tokens
+
+_SELDOM = 2
 
 
 @dataclass(frozen=True)
@@ -61,62 +62,89 @@ class _Catalogue:
         return numbers, fresh.first + bundle
 
 
-def collect(extractor: Extractor, tokens: Tokens) -> Collection:
-    catalogue = _Catalogue()
-    places = np.arange(len(tokens), dtype=np.int32)
-    before = places - tokens.sequence_bounds[tokens.sequence_of]
-    after = tokens.sequence_bounds[tokens.sequence_of + 1] - places - 1
-
-    def shifted(by_token: NDArray[Any], offset: int, edge: Any) -> NDArray[Any]:
-        inside = (-before <= offset) & (offset <= after)
-        return np.where(inside, np.roll(by_token, -offset), edge)
-
-    uses, bundles, members, bundle_count = [], [], [], 0
-    seen = np.empty((len(extractor.joined), len(tokens)), np.uint64)
-    for source in extractor.sources:
-        vocabulary, slots = Vocabulary(extractor, source), len(source.offsets)
-        edge = vocabulary.begin()
-        numbers, met = vocabulary.read(tokens)
-        says = np.zeros(len(vocabulary) * slots, bool)
-        for fresh in filter(None, (edge, met)):
-            attributes, own = catalogue.add_fresh(fresh, extractor.seeds)
-            members.append(attributes)
-            bundles.append(bundle_count + own)
-            says[own] = True
-        for slot, offset in enumerate(source.offsets):
-            bundle = shifted(numbers, offset, np.int32(0)) * slots + slot
-            uses.append(np.where(says[bundle], bundle_count + bundle, np.int32(-1)))
-        vocabulary.see(numbers, seen)
-        bundle_count += len(says)
-
-    direct = []
-    for n, (template, terms) in enumerate(extractor.joint.items()):
-        keys = extractor.joint_keys(seen, tokens.sequence_bounds, n)
-        present = np.flatnonzero(keys)
-        numbers, new = catalogue.attributes.add(keys[present])
-        firsts = present[new]
-        direct.append(np.full(len(tokens), -1, np.int32))
-        direct[-1][present] = numbers
-        values = [shifted(seen[row], offset, extractor.edge)[firsts] for row, offset in terms]
-        catalogue.describe(keys[firsts], template, *(catalogue.values.add(v)[0] for v in values))
-
-    count, cells = catalogue.attributes.count, (np.concatenate(bundles), np.concatenate(members))
+def collect(
+    extractor: Extractor, tokens: Tokens, needed: NDArray[np.bool_] | None = None
+) -> Collection:
+    """Given `needed`, an attribute of several terms is left out if it is seen only once or twice,
+    and at no needed token."""
+    catalogue, seen = _Catalogue(), np.empty((len(extractor.joined), len(tokens)), np.uint64)
+    uses, cells = _bundles(extractor, tokens, catalogue, seen)
+    direct = _joints(extractor, tokens, catalogue, seen, needed)
+    bundles = sparse.csr_array(
+        (np.ones(len(cells[0]), bool), cells), (uses.shape[1], direct.shape[1])
+    )
     bounds = np.append(0, np.concatenate(catalogue.lengths).cumsum())
     return Collection(
-        _side_by_side(direct, len(tokens), count),
-        _side_by_side(uses, len(tokens), bundle_count),
-        sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), (bundle_count, count)),
+        direct,
+        uses,
+        ones(bundles.indices, bundles.indptr, direct.shape[1]),
         np.concatenate(catalogue.keys),
         Names(np.vstack(catalogue.parts), np.concatenate(catalogue.codes), bounds.astype(np.int32)),
     )
 
 
-def _side_by_side(choices: list[I32], rows: int, width: int) -> Matrix:
-    """A matrix with a one in each row for each choice that is not -1 there.
+def _bundles(
+    extractor: Extractor, tokens: Tokens, catalogue: _Catalogue, seen: U64s
+) -> tuple[Matrix, tuple[I32, I32]]:
+    """The bundles that each token uses, and the pairs of a bundle and an attribute of it.
+    It fills `seen` on the way."""
+    uses = np.empty((len(tokens), sum(len(each.offsets) for each in extractor.sources)), np.int32)
+    bundles, members, count, columns = [], [], 0, iter(uses.T)
+    for source in extractor.sources:
+        vocabulary, slots = Vocabulary(extractor, source), len(source.offsets)
+        edge = vocabulary.begin()
+        numbers, met = vocabulary.read(tokens)
+        says = np.zeros(vocabulary.bundles, bool)
+        for fresh in filter(None, (edge, met)):
+            attributes, own = catalogue.add_fresh(fresh, extractor.seeds)
+            members.append(attributes)
+            bundles.append(count + own)
+            says[own] = True
+        for slot, offset in enumerate(source.offsets):
+            bundle = _shifted(numbers, tokens, offset, np.int32(0)) * slots + slot
+            next(columns)[:] = np.where(says[bundle], count + bundle, np.int32(-1))
+        vocabulary.see(numbers, seen)
+        count += len(says)
+    return _ones_at(uses, count), (np.concatenate(bundles), np.concatenate(members))
 
-    These are the largest arrays of training, so a one takes a byte. Multiply them by floats.
-    """
-    stacked = np.column_stack(choices) if choices else np.empty((rows, 0), np.int32)
-    choices.clear()
-    present = stacked >= 0
-    return ones(stacked[present], np.append(0, present.sum(axis=1).cumsum()), width, np.int8)
+
+def _joints(
+    extractor: Extractor,
+    tokens: Tokens,
+    catalogue: _Catalogue,
+    seen: U64s,
+    needed: NDArray[np.bool_] | None,
+) -> Matrix:
+    """Each token's attributes of several terms, numbered after all the others."""
+    direct = np.empty((len(tokens), len(extractor.joint)), np.int32)
+    count = catalogue.attributes.count
+    for n, (template, terms) in enumerate(extractor.joint.items()):
+        keys = extractor.joint_keys(seen, tokens.sequence_bounds, n)
+        numbers, firsts = Numbering().add(np.maximum(keys, 1))
+        kept = keys[firsts] != 0
+        if needed is not None:
+            enough = np.bincount(numbers, minlength=len(kept)) > _SELDOM
+            enough[numbers[needed]] = True
+            kept &= enough
+        direct[:, n] = numbering(np.flatnonzero(kept), len(kept), count)[numbers]
+        firsts = firsts[kept]
+        values = [_shifted(seen[row], tokens, at, extractor.edge)[firsts] for row, at in terms]
+        catalogue.describe(keys[firsts], template, *(catalogue.values.add(v)[0] for v in values))
+        count += len(firsts)
+    return _ones_at(direct, count)
+
+
+def _shifted(by_token: NDArray[Any], tokens: Tokens, offset: int, edge: Any) -> NDArray[Any]:
+    """Each token's neighbour's value, or `edge` if that lies beyond the sequence."""
+    values, bounds = np.roll(by_token, -offset), tokens.sequence_bounds
+    lengths = np.minimum(np.diff(bounds), abs(offset))
+    values[ranges(bounds[1:] - lengths if offset > 0 else bounds[:-1], lengths)] = edge
+    return values
+
+
+def _ones_at(choices: I32s, width: int) -> Matrix:
+    """A matrix with a one in each row for each of its choices that is not -1."""
+    present = choices >= 0
+    bounds = np.zeros(len(choices) + 1, np.int32)
+    present.sum(axis=1, dtype=np.int32).cumsum(out=bounds[1:])
+    return ones(choices[present], bounds, width)

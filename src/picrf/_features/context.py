@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from picrf._engine.design import ranges
+from picrf._engine.matrices import ranges
 from picrf._features.hashing import hash_spans, mix
 from picrf._features.sources import SOURCES
 from picrf._features.tables import VALUE, slot_of

@@ -15,8 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.design import ranges
-from picrf._engine.matrices import Matrix
+from picrf._engine.matrices import Matrix, ranges
 from picrf._engine.threads import map_in_order
 from picrf._errors import PicrfError, needs_extra
 from picrf._jit import F32s

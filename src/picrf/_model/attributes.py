@@ -15,9 +15,8 @@ from scipy import sparse, special
 
 from picrf import _limits
 from picrf._documents import Document, Entity, tidy_entities
-from picrf._engine.design import one_hot
 from picrf._engine.lbfgs import Settings
-from picrf._engine.matrices import Matrix
+from picrf._engine.matrices import Matrix, one_hot
 from picrf._engine.regression import regress
 from picrf._errors import PicrfError
 from picrf._features.context import VERSION, add_scores, contexts

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from picrf._engine.chain import Chain
 from picrf._engine.design import Design
+from picrf._engine.matrices import rows_of
 from picrf._engine.sums import add_product
 from picrf._engine.training import Learned
 from picrf._engine.vectors import table
-from picrf._jit import F64, F32s, I32s
+from picrf._jit import F64, I32, F32s, I32s
 from picrf._model.decoding import decode
 from picrf._model.problem import Problem
 from picrf._options import Options
@@ -30,10 +31,7 @@ class HeldOut:
     spans: I32s
     """In order of their first tokens."""
     probabilities: F64
-
-    def are_right(self, problem: Problem) -> NDArray[np.bool_]:
-        gold = set(map(tuple, problem.gold.exact.tolist()))
-        return np.array([tuple(span) in gold for span in self.spans.tolist()], bool)
+    are_right: NDArray[np.bool_]
 
 
 def can_hold_out(problem: Problem) -> bool:
@@ -47,12 +45,16 @@ def hold_out(
     """Each fold's spans, as `decode` finds them with a model trained on the other folds."""
     found = []
     with progress(title, FOLDS) as update:
-        for done, held in enumerate(masks(problem)):
+        for done, held in enumerate(masks(problem.text_of)):
             update(done, f"fold {done + 1} of {FOLDS}")
             found.append(_found_in(held, problem, options, threads, least))
     spans, probabilities = map(np.concatenate, zip(*found, strict=True))
     order = spans[:, 0].argsort(kind="stable")
-    return HeldOut(spans[order], probabilities[order])
+    return HeldOut(spans[order], probabilities[order], _are_among(spans[order], problem.gold.exact))
+
+
+def _are_among(spans: I32s, gold: I32s) -> NDArray[np.bool_]:
+    return np.isin(*(np.ascontiguousarray(each).view("V12").ravel() for each in (spans, gold)))
 
 
 def _found_in(
@@ -67,11 +69,12 @@ def _found_in(
     return spans, own
 
 
-def masks(problem: Problem) -> Iterator[NDArray[np.bool_]]:
+def masks(text_of: I32) -> Iterator[NDArray[np.bool_]]:
     """Each fold's tokens. A fold is made of runs of neighbouring notes, since neighbours are
     often one patient's, or the sentences of one document."""
-    folds = problem.text_of.astype(np.int64) * _RUNS // (problem.text_of.max() + 1) % FOLDS
-    return (folds == fold for fold in np.unique(folds))
+    texts = int(text_of.max()) + 1
+    folds = np.arange(texts) * _RUNS // texts % FOLDS
+    return ((folds == fold)[text_of] for fold in np.unique(folds))
 
 
 def _scores(design: Design, learned: Learned) -> F32s:
@@ -80,7 +83,8 @@ def _scores(design: Design, learned: Learned) -> F32s:
     scores, of_bundles = table(len(tokens), weights.shape[1]), (design.bundles @ weights).toarray()
     for start in range(0, len(tokens), _TOKENS_AT_ONCE):
         some, own = tokens[start:][:_TOKENS_AT_ONCE], scores[start:][:_TOKENS_AT_ONCE]
-        own[:, : weights.shape[1]] = design.direct[some] @ weights + design.uses[some] @ of_bundles
+        direct, uses = rows_of(design.direct, some), rows_of(design.uses, some)
+        own[:, : weights.shape[1]] = direct @ weights + uses @ of_bundles
         if design.vectors is not None:
             add_product(design.vectors[some], learned.matrix, own, False)
     return scores

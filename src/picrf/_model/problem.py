@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from picrf._engine.design import Design, one_hot
+from picrf._engine.design import Design
 from picrf._engine.graph import Graph
 from picrf._engine.lbfgs import Settings
-from picrf._engine.matrices import Matrix
-from picrf._engine.tags import Scheme
+from picrf._engine.matrices import Matrix, one_hot
+from picrf._engine.tags import OUTSIDE, Scheme
 from picrf._engine.training import Learned, learn
 from picrf._engine.weights import lay_out
 from picrf._features.collecting import collect
 from picrf._features.extraction import Extractor
+from picrf._features.lookup import AttributeScores
 from picrf._features.names import Names
 from picrf._jit import I32, U64, F32s
 from picrf._model.gold import Gold
@@ -22,12 +23,14 @@ from picrf._options import Options
 from picrf._progress import progress
 from picrf._text.tokens import Tokens
 
+_LARGE = 200_000
+"""Of tokens. A larger corpus can spare the rare word pairs that lie outside entities."""
+
 
 @dataclass(frozen=True)
 class Problem:
     scheme: Scheme
     graph: Graph
-    tokens: Tokens
     gold: Gold
     design: Design
     keys: U64
@@ -46,8 +49,9 @@ class Problem:
         vectors: F32s | None,
         options: Options,
     ) -> "Problem":
-        found = collect(extractor, tokens)
         tags = scheme.encode(gold.spans, len(tokens))
+        inside = tags != scheme.tags.index(OUTSIDE)
+        found = collect(extractor, tokens, inside if len(tokens) > _LARGE else None)
         design = Design(
             tokens.sequence_bounds, tags, found.direct, found.uses, found.bundles, vectors
         )
@@ -56,7 +60,7 @@ class Problem:
             numbers.setdefault(getattr(note, "text", ""), len(numbers)) for note in tokens.notes
         ]
         text_of = np.array(texts, np.int32)[tokens.note_of]
-        return cls(scheme, graph, tokens, gold, design, found.keys, found.names, text_of)
+        return cls(scheme, graph, gold, design, found.keys, found.names, text_of)
 
     def learn(
         self,
@@ -86,6 +90,14 @@ class Problem:
                     iteration, f"iteration {iteration}, loss {loss:.1f}"
                 ),
             )
+
+    def in_use(self, learned: Learned) -> tuple[AttributeScores, Names]:
+        """The attributes that got a weight."""
+        used = np.flatnonzero(np.diff(learned.attribute_scores.indptr))
+        weights = learned.attribute_scores[used]
+        bounds, columns = weights.indptr.astype(np.int32), weights.indices.astype(np.int32)
+        scores = AttributeScores(self.keys[used], bounds, columns, weights.data)
+        return scores, self.names.only(used)
 
     def _document_counts(self) -> NDArray[Any]:
         by_text = one_hot(self.text_of, self.text_of.max() + 1).T.tocsr()

@@ -6,18 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.design import one_hot, ones
 from picrf._engine.lbfgs import Settings
+from picrf._engine.matrices import Matrix, one_hot, ones
 from picrf._engine.regression import regress
 from picrf._features import evidence
 from picrf._features.evidence import FACTS, WORDS
-from picrf._features.lexicon import Lexicon
+from picrf._features.lexicon import Allowed, Lexicon
 from picrf._features.phrases import token_keys
-from picrf._jit import I32, U64
+from picrf._jit import I32, U64, I32s, U64s
+from picrf._model.gold import Gold
 from picrf._model.heldout import HeldOut, hold_out, masks
 from picrf._model.problem import Problem
 from picrf._model.rescoring import Rescorer
 from picrf._options import Options
+from picrf._text.tokens import Tokens
 
 _LEAST = 0.02
 _ENOUGH = 1 / 3
@@ -27,42 +29,42 @@ _SPARSE_VALUE = 0.3
 """The value of a type or a word. A small value is a strong penalty, as rare features need."""
 
 
-def train_rescorer(problem: Problem, options: Options, threads: int) -> Rescorer:
-    least = _LEAST if options.evidence else None
-    held = hold_out(problem, options, threads, least, "Calibrating")
-    return fit_rescorer(problem, held, least, options.min_documents, threads)
+def candidates(problem: Problem, options: Options, threads: int) -> HeldOut:
+    return hold_out(problem, options, threads, _least(options), "Calibrating")
 
 
-def fit_rescorer(
-    problem: Problem, held: HeldOut, least: float | None, min_documents: int, threads: int
+def _least(options: Options) -> float | None:
+    return _LEAST if options.evidence else None
+
+
+def train_rescorer(
+    tokens: Tokens, gold: Gold, text_of: I32, held: HeldOut, options: Options, threads: int
 ) -> Rescorer:
-    tokens, types, count = problem.tokens, len(problem.scheme.types), len(held.spans)
-    keys, allowed = token_keys(tokens), partial(_in_enough_texts, problem.text_of, min_documents)
-    lexicon_of = partial(Lexicon.count, tokens, keys, problem.gold.exact, allowed=allowed)
+    types, least, keys = len(gold.counts), _least(options), token_keys(tokens)
+    allowed = partial(_in_enough_texts, text_of, options.min_documents)
+    lexicon_of = partial(Lexicon.count, tokens, keys, gold.exact, allowed=allowed)
 
     # Like the CRF, the lexicon that judges a candidate must not have seen its note.
-    facts, edges = np.zeros((count, FACTS), np.float32), np.zeros((count, WORDS), np.uint64)
-    for fold in masks(problem):
-        own = fold[held.spans[:, 0]]
-        facts[own], edges.T[:, own] = evidence.gather(
+    members, facts, edges = [], [], []
+    for fold in masks(text_of):
+        own = np.flatnonzero(fold[held.spans[:, 0]])
+        found = evidence.gather(
             tokens, keys, held.spans[own], held.probabilities[own], lexicon_of(~fold)
         )
-
-    word_keys, numbers = np.unique(edges.ravel(), return_inverse=True)
-    usable = np.zeros(len(word_keys), bool)
-    if least is None:
-        facts[:, 1:] = 0
-    else:
-        usable[numbers[allowed(edges.ravel(), held.spans[:, 0].repeat(WORDS))]] = True
-        usable &= np.bincount(numbers, minlength=len(usable)) > 1
-    words = ones(numbers, np.arange(count + 1) * WORDS, len(word_keys))[:, usable]
-    kinds = one_hot(held.spans[:, 2], types)
+        if least is None:
+            found.facts[:, 1:] = 0
+        members.append(own)
+        facts.append(sparse.csr_array(found.facts))
+        edges.append(found.words.T)
+    order = np.concatenate(members)
+    spans = held.spans[order]
+    word_keys, words = _words(np.concatenate(edges), spans, allowed, least is not None)
+    kinds = one_hot(spans[:, 2], types)
     features = sparse.hstack(
-        [sparse.csr_array(facts), kinds * _SPARSE_VALUE, words * _SPARSE_VALUE],
-        "csr",
-        np.float32,
+        [sparse.vstack(facts), kinds * _SPARSE_VALUE, words * _SPARSE_VALUE], "csr", np.float32
     )
-    weights, bias = regress(features, held.are_right(problem), _SETTINGS, threads)
+    del facts, edges, words
+    weights, bias = regress(features, held.are_right[order], _SETTINGS, threads)
     of_facts, of_types, of_words = np.split(weights.astype(np.float32), [FACTS, FACTS + types])
     return Rescorer(
         least,
@@ -70,9 +72,18 @@ def fit_rescorer(
         lexicon_of(np.full(len(tokens), least is not None)),
         of_facts,
         of_types * _SPARSE_VALUE + bias,
-        word_keys[usable],
+        word_keys,
         of_words * _SPARSE_VALUE,
     )
+
+
+def _words(edges: U64s, spans: I32s, allowed: Allowed, wanted: bool) -> tuple[U64, Matrix]:
+    """The keys that recur at the candidates' edges, in order, and which candidate has which."""
+    keys, counts = np.unique(edges, return_counts=True)
+    numbers = keys.searchsorted(edges.ravel())
+    usable = (counts > 1) & wanted
+    usable[numbers[~allowed(edges.ravel(), spans[:, 0].repeat(WORDS))]] = False
+    return keys[usable], ones(numbers, np.arange(len(edges) + 1) * WORDS, len(keys))[:, usable]
 
 
 def _in_enough_texts(text_of: I32, least: int, keys: U64, tokens: I32) -> NDArray[np.bool_]:

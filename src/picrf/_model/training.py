@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
-
-import numpy as np
 
 from picrf._documents import Document
 from picrf._engine.graph import build_graph
@@ -14,7 +13,6 @@ from picrf._engine.training import Summary
 from picrf._errors import PicrfError
 from picrf._features.dictionary import Dictionary
 from picrf._features.extraction import Extractor
-from picrf._features.lookup import AttributeScores
 from picrf._features.scoring import Scorer
 from picrf._features.templates import feature_set
 from picrf._model import gold as annotations
@@ -22,7 +20,7 @@ from picrf._model.heldout import LEAST_ENTITIES, LEAST_NOTES, can_hold_out
 from picrf._model.model import Model
 from picrf._model.parts import Parts, current_versions
 from picrf._model.problem import Problem
-from picrf._model.second_stage import train_rescorer
+from picrf._model.second_stage import candidates, train_rescorer
 from picrf._model.tuning import tuned
 from picrf._options import Options, flag
 from picrf._progress import log
@@ -37,11 +35,12 @@ def fit(
     graph = build_graph(options.model_type, scheme.tags, scheme.allows)
     asked, options = options, _resolved(options)
     extractor = _extractor(documents, options)
-    tokens = tokenize(documents, options.context, options.keep_tokens)
+    tokenized = partial(tokenize, documents, options.context, options.keep_tokens)
+    tokens = tokenized()
     gold = annotations.align(documents, tokens, scheme.types, scheme.name)
     annotations.report(documents, tokens, gold)
 
-    attribute_model = encoder = vectors = rescorer = None
+    attribute_model = encoder = vectors = held = rescorer = None
     if options.attributes:
         from picrf._model.attributes import AttributeModel
 
@@ -52,31 +51,28 @@ def fit(
         encoder, vectors = Encoder.for_training(options.encoder, tokens, threads)
 
     problem = Problem.of(scheme, graph, extractor, tokens, gold, vectors, options)
+    del tokens  # They are large, and quick to make again.
     if not can_hold_out(problem):
         options = _without_folds(options, asked)
     if options.tune:
         options = tuned(problem, options, threads)
     if options.calibrate:  # First, so that its folds do not share memory with the final weights.
-        rescorer = train_rescorer(problem, options, threads)
+        held = candidates(problem, options, threads)
     learned = problem.learn(options, threads)
-
-    used = np.flatnonzero(np.diff(learned.attribute_scores.indptr))
-    weights = learned.attribute_scores[used]
-    attributes = AttributeScores(
-        problem.keys[used],
-        weights.indptr.astype(np.int32),
-        weights.indices.astype(np.int32),
-        weights.data,
-    )
-    training = asdict(learned.summary)
-    del training["seconds_per_iteration"]
+    (attributes, names), text_of = problem.in_use(learned), problem.text_of
     corpus = {
         "documents": len(documents),
-        "sequences": len(tokens.sequence_bounds) - 1,
-        "tokens": len(tokens),
+        "sequences": len(problem.design.bounds) - 1,
+        "tokens": len(problem.design.tags),
         "entities": gold.counts,
         "digest": annotations.digest(documents),
     }
+    del problem, vectors
+    if held:
+        rescorer = train_rescorer(tokenized(), gold, text_of, held, options, threads)
+
+    training = asdict(learned.summary)
+    del training["seconds_per_iteration"]
     parts = Parts(
         # A model holds no path.
         replace(
@@ -91,7 +87,7 @@ def fit(
         graph,
         learned.edge_scores,
         Scorer(extractor, attributes, graph.columns),
-        problem.names.only(used),
+        names,
         learned.matrix,
         encoder,
         rescorer,
