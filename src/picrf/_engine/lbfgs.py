@@ -3,6 +3,9 @@
 The two-loop recursion runs on the inner products of the remembered steps, so an iteration reads
 their vectors twice instead of four times. No sum goes through BLAS, whose last bits change with
 its thread count.
+
+Those vectors are most of training's memory. They only shape the path, so each number is kept as
+the upper half of its float32.
 """
 
 import math
@@ -14,10 +17,11 @@ import numpy as np
 
 from picrf._engine.metric import Metric
 from picrf._engine.threads import Team
-from picrf._jit import F32, F64, F32s, F64s, kernel, summing_kernel
+from picrf._jit import F32, F64, U16, F64s, U16s, helper, kernel, summing_kernel
 
 _PIECE = 2**17  # Threads share out pieces of this fixed size.
 _RUN = 2**10  # Sums run this far in float32, inside the fastest cache.
+_HALF, _ROUNDING = np.uint32(16), np.uint32(2**15)
 
 
 @dataclass(frozen=True)
@@ -77,30 +81,41 @@ def _move(old: F32, direction: F32, steepest: F32, length: float, signed: bool, 
     return change
 
 
+@kernel
+def _keep_difference(new: F32, old: F32, halves: U16) -> None:
+    for n in range(len(new)):
+        halves[n] = (np.float32(new[n] - old[n]).view(np.uint32) + _ROUNDING) >> _HALF
+
+
+@helper
+def _whole(half: np.uint16) -> np.float32:
+    return np.uint32(np.uint32(half) << _HALF).view(np.float32)
+
+
 @summing_kernel
-def _products(memory: F32s, begin: int, scale: F32, a: F32, b: F32) -> F64s:
+def _products(memory: U16s, begin: int, scale: F32, a: U16, b: F32) -> F64s:
     """Each remembered vector's inner products with `a` and `b`. Even rows of `memory` are steps;
     odd rows are changes of gradient, whose products are weighted by `scale`."""
     totals = np.zeros((len(memory), 2))
-    scaled = np.empty((2, _RUN), np.float32)
+    both = np.empty((4, _RUN), np.float32)
     for start in range(0, len(a), _RUN):
         run_a, run_b, run_scale = a[start:][:_RUN], b[start:][:_RUN], scale[start:][:_RUN]
         for n in range(len(run_a)):
-            scaled[0, n], scaled[1, n] = run_a[n] * run_scale[n], run_b[n] * run_scale[n]
+            both[0, n], both[1, n] = _whole(run_a[n]), run_b[n]
+            both[2, n], both[3, n] = _whole(run_a[n]) * run_scale[n], run_b[n] * run_scale[n]
         for row in range(len(memory)):
-            vector = memory[row][begin + start :]
-            x, y = (scaled[0], scaled[1]) if row % 2 else (run_a, run_b)
+            vector, x, y = memory[row][begin + start :], both[row % 2 * 2], both[row % 2 * 2 + 1]
             with_a = with_b = np.float32(0)
             for n in range(len(run_a)):
-                with_a += vector[n] * x[n]
-                with_b += vector[n] * y[n]
+                with_a += _whole(vector[n]) * x[n]
+                with_b += _whole(vector[n]) * y[n]
             totals[row, 0] += with_a
             totals[row, 1] += with_b
     return totals
 
 
 @summing_kernel
-def _combine(memory: F32s, begin: int, scale: F32, steepest: F32, mix: F32, direction: F32) -> None:
+def _combine(memory: U16s, begin: int, scale: F32, steepest: F32, mix: F32, direction: F32) -> None:
     """direction = sum of mix * steps + scale * (mix[-1] * steepest + sum of mix * changes)."""
     for start in range(0, len(direction), _RUN):
         out, run_scale, slope = direction[start:][:_RUN], scale[start:], steepest[start:]
@@ -110,20 +125,13 @@ def _combine(memory: F32s, begin: int, scale: F32, steepest: F32, mix: F32, dire
             step, change = memory[row][begin + start :], memory[row + 1][begin + start :]
             of_step, of_change = mix[row], mix[row + 1]
             for n in range(len(out)):
-                out[n] += of_step * step[n] + of_change * change[n] * run_scale[n]
-
-
-@kernel
-def _advance(old: F32, new: F32) -> None:
-    """`old` becomes `new`, and `new` their difference."""
-    for n in range(len(old)):
-        old[n], new[n] = new[n], new[n] - old[n]
+                out[n] += of_step * _whole(step[n]) + of_change * _whole(change[n]) * run_scale[n]
 
 
 class _Point:
-    def __init__(self, weights: F32, gradient: F32, steepest: F32) -> None:
-        self.weights, self.gradient = weights, gradient
-        self.steepest = steepest if len(steepest) else gradient  # They are one without L1.
+    def __init__(self, size: int, signed: bool) -> None:
+        self.weights, self.gradient = np.zeros(size, np.float32), np.zeros(size, np.float32)
+        self.steepest = np.zeros(size, np.float32) if signed else self.gradient
         self.loss = self.norm = self.slope = math.nan
 
 
@@ -133,10 +141,9 @@ class _Search:
     ) -> None:
         self.function, self.metric, self.settings, self.team = function, metric, settings, team
         size, memories = len(metric.scale), settings.memories
-        own, self.next_steepest = np.zeros((2, size if settings.c1 else 0), np.float32)
-        self.here = _Point(np.zeros(size, np.float32), np.zeros(size, np.float32), own)
+        self.here, self.there = _Point(size, settings.c1 > 0), _Point(size, settings.c1 > 0)
         self.direction = np.zeros(size, np.float32)
-        self.memory = np.zeros((2 * memories, size), np.float32)
+        self.memory = np.zeros((2 * memories, size), np.uint16)
         self.remembered: list[int] = []  # Places in memory, oldest first.
         self.with_change = np.zeros((2 * memories, memories))
         self.with_slope = np.zeros(2 * memories)
@@ -150,7 +157,7 @@ class _Search:
     def evaluate(self, point: _Point) -> None:
         c1, c2 = self.settings.c1, self.settings.c2
         loss = self.function(point.weights, point.gradient)
-        steepest = point.steepest if c1 else point.steepest[:0]
+        steepest = point.steepest if c1 else point.steepest[:0]  # Without L1 it is the gradient.
         absolute, squares, slopes = self._over_pieces(
             lambda p: _penalise(point.weights[p], point.gradient[p], c1, c2, steepest[p])
         )
@@ -169,10 +176,10 @@ class _Search:
             newest = places[-1]
             gamma = with_change[2 * newest, newest] / with_change[2 * newest + 1, newest]
         else:
-            slope = self.here.steepest
-            self.solved[-1] = self.metric.solve(slope, slope)[0]
+            slope, stiff = self.here.steepest, self.here.steepest[self.metric.stiff]
+            self.solved[-1] = self.metric.solve(stiff, stiff)[0]
             length = (slope**2 * self.metric.scale).sum(dtype=np.float64)
-            gamma = 1 / math.sqrt(length + (slope[self.metric.stiff] * self.solved[-1]).sum())
+            gamma = 1 / math.sqrt(length + (stiff * self.solved[-1]).sum())
         alpha, steps = np.zeros(self.settings.memories), np.zeros(self.settings.memories)
         for i in reversed(places):
             inner = with_slope[2 * i] - (alpha * with_change[2 * i]).sum()
@@ -193,10 +200,8 @@ class _Search:
             direction *= (direction * steepest < 0) | (self.here.weights != 0)
 
     def step(self) -> bool:
-        """Go along the direction, as far as lowers the loss enough. False if nowhere does.
-        Points are tried in the place of the memory that the step will replace."""
-        here, place, length, signed = self.here, self._next_place(), 1.0, self.settings.c1 > 0
-        there = _Point(self.memory[2 * place], self.memory[2 * place + 1], self.next_steepest)
+        """Go along the direction, as far as lowers the loss enough. False if nowhere does."""
+        here, there, length, signed = self.here, self.there, 1.0, self.settings.c1 > 0
         for _ in range(self.settings.max_linesearch):
             predicted = self._over_pieces(
                 lambda p, length=length: _move(  # type: ignore[misc]
@@ -214,24 +219,20 @@ class _Search:
             self.evaluate(there)
             actual = there.loss - here.loss
             if actual <= 1e-4 * predicted:
-                self._accept(there, place)
+                self.here, self.there = there, here
                 return True
             parabola = predicted / (2 * (predicted - actual)) if math.isfinite(actual) else 0
             length *= min(max(parabola, 0.1), 0.5)
-        there.weights[:] = there.gradient[:] = 0
         return False
 
-    def _accept(self, there: _Point, place: int) -> None:
-        here = self.here
+    def remember(self) -> None:
+        here, there, place = self.here, self.there, self._next_place()
 
-        def advance(p: slice) -> None:
-            _advance(here.weights[p], there.weights[p])
-            _advance(here.gradient[p], there.gradient[p])
+        def subtract(p: slice) -> None:
+            _keep_difference(here.weights[p], there.weights[p], self.memory[2 * place, p])
+            _keep_difference(here.gradient[p], there.gradient[p], self.memory[2 * place + 1, p])
 
-        self._over_pieces(advance)
-        here.loss, here.norm, here.slope = there.loss, there.norm, there.slope
-        if self.settings.c1:
-            here.steepest, self.next_steepest = there.steepest, here.steepest
+        self._over_pieces(subtract)
         self._multiply(place)
         self.remembered = [other for other in self.remembered if other != place]
         if (self.with_change[2 * place : 2 * place + 2, place] > 0).all():
@@ -248,8 +249,9 @@ class _Search:
         products = self._over_pieces(
             lambda p: _products(self.memory, p.start, metric.scale[p], change[p], slope[p])
         )
-        self.solved[[place, -1]] = metric.solve(change, slope)
-        products[1::2] += (self.memory[1::2, None, metric.stiff] * self.solved[[place, -1]]).sum(2)
+        changes = (self.memory[1::2, metric.stiff].astype(np.uint32) << _HALF).view(np.float32)
+        self.solved[[place, -1]] = metric.solve(changes[place], slope[metric.stiff])
+        products[1::2] += (changes[:, None] * self.solved[[place, -1]]).sum(2)
         self.with_change[:, place], self.with_slope = products.T
         self.with_change[2 * place + 1] = products[1::2, 0]
 
@@ -283,6 +285,7 @@ def minimise(
             search.adopt(metric)
         search.aim()
         if search.step():
+            search.remember()
             losses.append(search.here.loss)
             report(iterations + 1, search.here.loss)
         elif search.remembered:

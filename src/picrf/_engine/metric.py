@@ -54,7 +54,7 @@ class Metric:
     """The Cholesky factor of their block of the Hessian."""
 
     def solve(self, a: F32, b: F32) -> tuple[F64, F64]:
-        """The block's inverse times the stiff part of two vectors."""
-        x, y = a[self.stiff].astype(np.float64), b[self.stiff].astype(np.float64)
+        """The block's inverse times two vectors of the stiff weights."""
+        x, y = a.astype(np.float64), b.astype(np.float64)
         _solve(self.lower, x, y)
         return x, y

@@ -105,6 +105,13 @@ def _write(
     direct: _Sparse, uses: _Sparse, bundles: _Sparse, places: _Places, rows: I32, room: Recipe
 ) -> Size:
     """What does not fit goes to the last place of its list, and is counted all the same."""
+    return _write_rows(direct, uses, bundles, places, rows, room)
+
+
+@helper
+def _write_rows(
+    direct: _Sparse, uses: _Sparse, bundles: _Sparse, places: _Places, rows: I32, room: Recipe
+) -> Size:
     links = cells = np.uint64(0)
     one, last = np.float32(1), np.uint64(max(len(direct.columns) - 1, 0))
     for n in range(len(rows)):
