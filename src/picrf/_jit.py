@@ -56,7 +56,6 @@ _KERNEL_MODULES = (
     "_engine.spans",
     "_engine.candidates",
     "_engine.sums",
-    "_engine.recipes",
     "_engine.curvature",
     "_engine.metric",
     "_engine.lbfgs",

@@ -15,8 +15,8 @@ class Design:
     """Token t has the attributes `(direct + uses @ bundles)[t]`, and perhaps a dense vector.
 
     A bundle is all that one word says from one offset. Its weights are summed once a pass, not
-    once for each token, so a token adds a few rows instead of dozens of attributes. `uses` and
-    `bundles` hold only ones.
+    once for each token, so a token adds a few rows instead of dozens of attributes. `bundles`
+    holds only ones.
     """
 
     bounds: I32
@@ -25,6 +25,8 @@ class Design:
     uses: Matrix | None = None
     bundles: Matrix | None = None
     vectors: F32s | None = None
+    singles: int = 0
+    """So many of the first bundles are one attribute each, which later bundles add as a row."""
     chosen: NDArray[np.bool_] | None = None
     """The tokens to train on, if not all. They are whole sequences."""
 

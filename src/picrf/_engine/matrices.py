@@ -37,6 +37,29 @@ def one_hot(columns: NDArray[Any], width: int) -> Matrix:
     return ones(columns, np.arange(len(columns) + 1), width)
 
 
+def only_ones(matrix: Matrix) -> bool:
+    return matrix.data.strides == (0,) or bool((matrix.data == 1).all())
+
+
+def slim(matrix: Matrix) -> Matrix:
+    """The matrix, as `ones` if it holds nothing else."""
+    return ones(matrix.indices, matrix.indptr, matrix.shape[1]) if only_ones(matrix) else matrix
+
+
+def stacked(parts: list[Matrix]) -> Matrix:
+    """The parts' rows, one after another. It empties the list."""
+    lengths = np.concatenate([[0], *(np.diff(part.indptr) for part in parts)], dtype=np.int32)
+    matrix = ones(
+        np.concatenate([part.indices for part in parts]),
+        lengths.cumsum(dtype=np.int32),
+        parts[0].shape[1],
+    )
+    if not all(map(only_ones, parts)):
+        matrix.data = np.concatenate([part.data for part in parts], dtype=np.float32)
+    parts.clear()
+    return matrix
+
+
 def rows_of(matrix: Matrix, rows: NDArray[Any]) -> Matrix:
     """`matrix[rows]`, for which SciPy would first write out all of the `ones`."""
     firsts = matrix.indptr[rows]

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from picrf._engine.chain import Chain, longest_first
 from picrf._engine.design import Design
 from picrf._engine.graph import Graph
-from picrf._engine.matrices import Matrix, numbering, one_hot, ones, ranges
-from picrf._engine.recipes import Cookbook, Size, worth_a_row
-from picrf._engine.sums import Recipe, add_product, gather, scatter, subtract_gold
+from picrf._engine.matrices import numbering, ones, ranges
+from picrf._engine.sums import Recipe, Sparse, add_product, gather, scatter, subtract_gold
 from picrf._engine.threads import Team
 from picrf._engine.vectors import LANES, padded, table
 from picrf._engine.weights import Layout
@@ -24,19 +23,11 @@ _CELLS_IN_A_BLOCK = 2**16  # A block's scores and marginals stay in a core's own
 _LEAST_IN_A_BLOCK = 2**10  # Of tokens. Each block pays for clearing and summing every edge's count.
 
 
-class _Rows(NamedTuple):
-    """A run of the table's rows."""
-
-    place: slice
-    recipe: Recipe
-
-
 @dataclass(frozen=True)
 class _Block:
     """Sequences of about one length."""
 
     tokens: I32
-    size: Size
     starts: I32
     lengths: I32
     gold_columns: I32
@@ -50,34 +41,14 @@ class Objective:
 
     def __init__(self, graph: Graph, design: Design, layout: Layout, team: Team) -> None:
         self.graph, self.design, self.layout, self._team = graph, design, layout, team
-        direct, uses, bundles = design.direct, design.uses, design.bundles
-        mentions, reused = _column_counts(direct, design.counted), np.empty(0, np.int32)
-        if uses is not None:
-            times_used = _column_counts(uses, design.counted)
-            mentions += _column_counts(bundles, times_used > 0)
-            reused = np.flatnonzero(times_used > 1).astype(np.int32)
-        common = np.flatnonzero(worth_a_row(mentions, layout.slots))
-        self._rows, attributes = len(common) + len(reused), len(mentions)
-        attribute_row = numbering(common, attributes)
-        bundle_row = numbering(reused, 0 if uses is None else uses.shape[1], len(common))
         size = max(_CELLS_IN_A_BLOCK // padded(graph.columns), _LEAST_IN_A_BLOCK)
-
-        no_rows = numbering(common[:0], attributes)
-        book = Cookbook(layout, no_rows, bundle_row, one_hot(common, attributes))
-        self._common = _Rows(
-            slice(len(common)), book.recipe(np.arange(len(common), dtype=np.int32))
-        )
-        book = Cookbook(layout, attribute_row, bundle_row, bundles)
-        self._bundles = [
-            _Rows(slice(row, row + len(part)), book.recipe(part))
-            for row in range(len(common), self._rows, size)
-            for part in [reused[row - len(common) :][:size]]
-        ]
-        self._book = Cookbook(layout, attribute_row, bundle_row, direct, uses, bundles)
+        self._of_bundles, self._of_tokens = _recipes(design, layout)
+        self._rows = np.arange(len(self._of_bundles.links.bounds) - 1, dtype=np.int32)
+        self._singles = slice(design.singles)
+        self._bundles = [slice(row, row + size) for row in self._rows[design.singles :: size]]
         self._blocks = [
             _Block(
                 tokens,
-                self._book.size(tokens),
                 (lengths.cumsum() - lengths).astype(np.int32),
                 lengths,
                 graph.column[layout.gold_states[tokens]],
@@ -90,11 +61,14 @@ class Objective:
     @cached_property
     def _tables(self) -> tuple[F32s, F32s]:
         """The table, and its gradient."""
-        return table(self._rows, self.graph.columns), table(self._rows, self.graph.columns)
+        return table(len(self._rows), self.graph.columns), table(
+            len(self._rows), self.graph.columns
+        )
 
     def __call__(self, weights: F32, gradient: F32) -> float:
         layout, slopes = self.layout, self._tables[1]
         chain, matrix = self._prepare(weights), layout.matrix(weights)
+        of_slots = layout.of_slots(gradient)
 
         def run_block(n: int) -> tuple[float, NDArray[np.float64], F32s | None]:
             block = self._blocks[n]
@@ -109,12 +83,12 @@ class Objective:
 
         def add_block(n: int) -> None:
             block = self._blocks[n]
-            scatter(self._own.recipe, slopes, gradient, self._scratch(block)[1])
+            scatter(self._of_tokens, block.tokens, slopes, of_slots, self._scratch(block)[1])
 
         gradient[:] = 0
         results = self._team.run(len(self._blocks), run_block, add_block)
-        for rows in (*self._bundles, self._common):
-            scatter(rows.recipe, slopes, gradient, slopes[rows.place])
+        for rows in (*self._bundles, self._singles):
+            scatter(self._of_bundles, self._rows[rows], slopes, of_slots, slopes[rows])
 
         losses, counts, matrix_gradients = zip(*results, strict=True)
         layout.set_edge_gradient(gradient, np.sum(counts, axis=0) - layout.gold_edges)
@@ -142,23 +116,19 @@ class Objective:
 
     def _prepare(self, weights: F32) -> Chain:
         """Fill the table, and clear its gradient."""
-        sums, slopes = self._tables
+        (sums, slopes), of_slots = self._tables, self.layout.of_slots(weights)
 
-        def make_rows(rows: _Rows) -> None:
-            gather(rows.recipe, sums, weights, sums[rows.place])
-            slopes[rows.place] = 0
+        def make_rows(rows: slice) -> None:
+            gather(self._of_bundles, self._rows[rows], sums, of_slots, sums[rows])
+            slopes[rows] = 0
 
-        make_rows(self._common)
+        make_rows(self._singles)
         self._team.run(len(self._bundles), lambda n: make_rows(self._bundles[n]))
         return Chain(self.graph, self.layout.edge_scores(weights))
 
     def _scores(self, block: _Block, weights: F32) -> F32s:
-        """This thread keeps the block's recipe, for the way back."""
-        scores, self._own.recipe = (
-            self._scratch(block)[0],
-            self._book.recipe(block.tokens, block.size),
-        )
-        gather(self._own.recipe, self._tables[0], weights, scores)
+        scores, of_slots = self._scratch(block)[0], self.layout.of_slots(weights)
+        gather(self._of_tokens, block.tokens, self._tables[0], of_slots, scores)
         if block.vectors is not None:
             add_product(block.vectors, self.layout.matrix(weights), scores, False)
         return scores
@@ -170,6 +140,27 @@ class Objective:
         if len(room) < 2 * tokens:
             room = self._own.room = table(2 * tokens, self.graph.columns)
         return room[:tokens], room[tokens : 2 * tokens]
+
+
+def _recipes(design: Design, layout: Layout) -> tuple[Recipe, Recipe]:
+    """For the table's rows, and for the tokens. The second is the design itself, not a copy."""
+    (tokens, attributes), uses, bundles = design.direct.shape, design.uses, design.bundles
+    if uses is None or bundles is None:
+        uses, bundles = (
+            ones(np.empty(0), np.zeros(tokens + 1), 0),
+            ones(np.empty(0), np.zeros(1), 0),
+        )
+    rows = numbering(bundles.indices[: design.singles], attributes).take(bundles.indices)
+    rows[: design.singles] = -1
+    links, loose = (
+        ones(columns[kept], np.append(0, kept.cumsum())[bundles.indptr], attributes)
+        for columns, kept in [(rows, rows >= 0), (bundles.indices, rows < 0)]
+    )
+    slots = Sparse.of(layout.slots)
+    return (
+        Recipe(Sparse.of(links), Sparse.of(loose), slots),
+        Recipe(Sparse.of(uses), Sparse.of(design.direct), slots),
+    )
 
 
 def _blocks(design: Design, size: int) -> Iterator[tuple[I32, I32]]:
@@ -184,9 +175,3 @@ def _blocks(design: Design, size: int) -> Iterator[tuple[I32, I32]]:
             part = slice(first, batch + LANES)
             yield ranges(starts[part], lengths[part]), lengths[part]
             first, tokens = batch + LANES, 0
-
-
-def _column_counts(matrix: Matrix, rows: NDArray[np.bool_]) -> F32:
-    """How many entries each column has in those rows."""
-    counts: F32 = rows.astype(np.float32) @ ones(matrix.indices, matrix.indptr, matrix.shape[1])
-    return counts

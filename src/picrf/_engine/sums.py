@@ -5,61 +5,105 @@ from typing import NamedTuple
 import numpy as np
 
 from picrf._engine.graph import Wiring
+from picrf._engine.matrices import Matrix, only_ones
 from picrf._engine.vectors import LANES, fma, load, prefetch, splat, store
-from picrf._jit import F32, I32, U32, F32s, kernel
+from picrf._jit import F32, I32, U32, F32s, helper, kernel
 
 _LOOK_AHEAD = 24
+_ROWS_AHEAD = 16
+_ONE = np.uint64(1)
+
+
+class Sparse(NamedTuple):
+    """A matrix as kernels take it."""
+
+    bounds: U32
+    columns: U32
+    values: F32
+    """Left empty when all are 1."""
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> "Sparse":
+        values = np.empty(0) if only_ones(matrix) else matrix.data
+        places = (each.astype(np.int32, copy=False) for each in (matrix.indptr, matrix.indices))
+        return cls(
+            *(each.view(np.uint32) for each in places), values.astype(np.float32, copy=False)
+        )
 
 
 class Recipe(NamedTuple):
     """How rows are made. Each is a sum of whole rows of a table, and of single weights."""
 
-    link_bounds: U32
-    link_row: U32
-    link_value: F32
-    """By row: the table's rows that it adds. Values are left empty when all are 1."""
-    cell: U32
-    cell_weight: U32
-    cell_value: F32
-    """Places in the flattened rows, and the weight that each adds."""
+    links: Sparse
+    """By row: the table's rows that it adds,"""
+    loose: Sparse
+    """and the attributes whose weights it adds one by one."""
+    slots: Sparse
+    """By attribute: the columns of its weights."""
 
 
 @kernel
-def gather(recipe: Recipe, source: F32s, weights: F32, rows: F32s) -> None:
-    """Make the rows."""
-    bounds, links, values, cells, cell_weights, cell_values = recipe
+def gather(recipe: Recipe, chosen: I32, source: F32s, weights: F32, rows: F32s) -> None:
+    """Make the chosen rows of the recipe. `weights` are those of the slots."""
+    bounds, links, values = recipe.links
     width, last = rows.shape[1], len(links) - 1
-    for row in range(len(bounds) - 1):
+    for n in range(len(chosen)):
+        row = _next_row(recipe.links, chosen, n)
         for chunk in range(0, width, LANES):
             total = splat(0.0)
-            for link in range(bounds[row], bounds[row + 1]):
+            for link in range(bounds[row], bounds[row + _ONE]):
                 prefetch(source, links[np.uint64(min(link + _LOOK_AHEAD, last))] * width + chunk)
                 value = values[link] if len(values) else np.float32(1)
                 total = fma(load(source, links[link] * width + chunk), value, total)
-            store(rows, row * width + chunk, total)
-    flat = rows.ravel()
-    for n in range(len(cells)):
-        value = cell_values[n] if len(cell_values) else np.float32(1)
-        flat[cells[n]] += value * weights[cell_weights[n]]
+            store(rows, n * width + chunk, total)
+    _pass_loose(recipe, chosen, weights, rows, False)
 
 
 @kernel
-def scatter(recipe: Recipe, source: F32s, weights: F32, rows: F32s) -> None:
+def scatter(recipe: Recipe, chosen: I32, source: F32s, weights: F32, rows: F32s) -> None:
     """The transpose of `gather`: add the rows' gradient to that of the source and the weights."""
-    bounds, links, values, cells, cell_weights, cell_values = recipe
+    bounds, links, values = recipe.links
     width, last = rows.shape[1], len(links) - 1
-    for row in range(len(bounds) - 1):
+    for n in range(len(chosen)):
+        row = np.uint64(chosen[n])
         for chunk in range(0, width, LANES):
-            gradient = load(rows, row * width + chunk)
-            for link in range(bounds[row], bounds[row + 1]):
+            gradient = load(rows, n * width + chunk)
+            for link in range(bounds[row], bounds[row + _ONE]):
                 prefetch(source, links[np.uint64(min(link + _LOOK_AHEAD, last))] * width + chunk)
                 value = values[link] if len(values) else np.float32(1)
                 place = links[link] * width + chunk
                 store(source, place, fma(gradient, value, load(source, place)))
-    flat = rows.ravel()
-    for n in range(len(cells)):
-        value = cell_values[n] if len(cell_values) else np.float32(1)
-        weights[cell_weights[n]] += value * flat[cells[n]]
+    _pass_loose(recipe, chosen, weights, rows, True)
+
+
+@helper
+def _next_row(matrix: Sparse, chosen: I32, n: int) -> np.uint64:
+    """`chosen[n]`. Sequences lie far apart, so later rows are fetched meanwhile."""
+    last = len(chosen) - 1
+    prefetch(matrix.bounds, chosen[np.uint64(min(n + 2 * _ROWS_AHEAD, last))])
+    later = np.uint64(chosen[np.uint64(min(n + _ROWS_AHEAD, last))])
+    prefetch(matrix.columns, matrix.bounds[later])
+    return np.uint64(chosen[n])
+
+
+@helper
+def _pass_loose(recipe: Recipe, chosen: I32, weights: F32, rows: F32s, back: bool) -> None:
+    """Add the loose attributes' weights to the rows or, if `back`, the rows to the weights."""
+    (bounds, attributes, values), (slots, columns, _) = recipe.loose, recipe.slots
+    last = len(attributes) - 1
+    for n in range(len(chosen)):
+        row = _next_row(recipe.loose, chosen, n)
+        for entry in range(bounds[row], bounds[row + _ONE]):
+            prefetch(slots, attributes[np.uint64(min(entry + 16, last))])
+            coming = slots[attributes[np.uint64(min(entry + 8, last))]]
+            prefetch(columns, coming)
+            prefetch(weights, coming)
+            attribute, value = attributes[entry], values[entry] if len(values) else np.float32(1)
+            for slot in range(slots[attribute], slots[attribute + _ONE]):
+                if back:
+                    weights[slot] += value * rows[n, columns[slot]]
+                else:
+                    rows[n, columns[slot]] += value * weights[slot]
 
 
 @kernel

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from picrf._engine.design import Design
 from picrf._engine.graph import Graph
-from picrf._engine.matrices import Matrix, one_hot, ones
+from picrf._engine.matrices import Matrix, one_hot, ones, only_ones
 from picrf._engine.sums import trace
 from picrf._engine.vectors import padded
 from picrf._jit import F32, F64, I32, F32s
@@ -37,6 +37,9 @@ class Layout:
     def matrix(self, weights: NDArray[Any]) -> F32s:
         return weights[: self.edge_place.start].reshape(-1, padded(self.slots.shape[1]))
 
+    def of_slots(self, weights: F32) -> F32:
+        return weights[self.edge_place.stop :]
+
     def edge_scores(self, weights: F32) -> F64:
         scores: F64 = self.edges @ weights[self.edge_place].astype(np.float64)
         return scores
@@ -50,7 +53,7 @@ class Layout:
         """What each attribute adds to each column."""
         slots = self.slots
         scores = sparse.csr_array(
-            (weights[self.edge_place.stop :], slots.indices, slots.indptr), slots.shape
+            (self.of_slots(weights), slots.indices, slots.indptr), slots.shape
         )
         scores = scores.copy()
         scores.eliminate_zeros()
@@ -102,12 +105,17 @@ def lay_out(
 def _together(design: Design, gold: Matrix, size: Callable[[Any], Any]) -> Matrix:
     """For each attribute and column, the total size of the values seen with that gold column."""
     by_column = gold.T.tocsr()
-    direct = design.direct
-    if (direct.data != 1).any():
-        direct = sparse.csr_array((size(direct.data), direct.indices, direct.indptr), direct.shape)
-    totals = by_column @ direct
+
+    def totals_of(matrix: Matrix) -> Matrix:
+        if not only_ones(matrix):
+            matrix = sparse.csr_array(
+                (size(matrix.data), matrix.indices, matrix.indptr), matrix.shape
+            )
+        return by_column @ matrix
+
+    totals = totals_of(design.direct)
     if design.uses is not None:
-        totals = totals + (by_column @ design.uses) @ design.bundles
+        totals = totals + totals_of(design.uses) @ design.bundles
     return totals.T.tocsr()
 
 

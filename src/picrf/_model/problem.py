@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from picrf._engine.arranging import arranged
 from picrf._engine.design import Design
 from picrf._engine.graph import Graph
 from picrf._engine.lbfgs import Settings
@@ -55,6 +56,7 @@ class Problem:
         design = Design(
             tokens.sequence_bounds, tags, found.direct, found.uses, found.bundles, vectors
         )
+        design = arranged(design, lay_out(graph, design).slots)
         numbers: dict[str, int] = {}
         texts = [
             numbers.setdefault(getattr(note, "text", ""), len(numbers)) for note in tokens.notes

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from picrf._engine.arranging import arranged
 from picrf._engine.design import Design
 from picrf._engine.matrices import Matrix
 from picrf._engine.training import Summary, learn
@@ -102,6 +103,7 @@ def train(
         raise PicrfError(
             "There is no weight to learn. Give the tokens features, or lower min_freq."
         )
+    design = arranged(design, layout.slots)
     learned = learn(graph, design, layout, arguments.settings, threads, report)
 
     used = np.flatnonzero(np.diff(learned.attribute_scores.indptr))
