@@ -9,8 +9,7 @@ from picrf._engine.matrices import Matrix, only_ones
 from picrf._engine.vectors import LANES, fma, load, prefetch, splat, store
 from picrf._jit import F32, I32, U32, F32s, helper, kernel
 
-_LOOK_AHEAD = 24
-_ROWS_AHEAD = 16
+_LINKS_AHEAD, _ROWS_AHEAD, _ATTRIBUTES_AHEAD = 24, 16, 8
 _ONE = np.uint64(1)
 
 
@@ -45,34 +44,14 @@ class Recipe(NamedTuple):
 @kernel
 def gather(recipe: Recipe, chosen: I32, source: F32s, weights: F32, rows: F32s) -> None:
     """Make the chosen rows of the recipe. `weights` are those of the slots."""
-    bounds, links, values = recipe.links
-    width, last = rows.shape[1], len(links) - 1
-    for n in range(len(chosen)):
-        row = _next_row(recipe.links, chosen, n)
-        for chunk in range(0, width, LANES):
-            total = splat(0.0)
-            for link in range(bounds[row], bounds[row + _ONE]):
-                prefetch(source, links[np.uint64(min(link + _LOOK_AHEAD, last))] * width + chunk)
-                value = values[link] if len(values) else np.float32(1)
-                total = fma(load(source, links[link] * width + chunk), value, total)
-            store(rows, n * width + chunk, total)
+    _pass_links(recipe.links, chosen, source, rows, False)
     _pass_loose(recipe, chosen, weights, rows, False)
 
 
 @kernel
 def scatter(recipe: Recipe, chosen: I32, source: F32s, weights: F32, rows: F32s) -> None:
     """The transpose of `gather`: add the rows' gradient to that of the source and the weights."""
-    bounds, links, values = recipe.links
-    width, last = rows.shape[1], len(links) - 1
-    for n in range(len(chosen)):
-        row = np.uint64(chosen[n])
-        for chunk in range(0, width, LANES):
-            gradient = load(rows, n * width + chunk)
-            for link in range(bounds[row], bounds[row + _ONE]):
-                prefetch(source, links[np.uint64(min(link + _LOOK_AHEAD, last))] * width + chunk)
-                value = values[link] if len(values) else np.float32(1)
-                place = links[link] * width + chunk
-                store(source, place, fma(gradient, value, load(source, place)))
+    _pass_links(recipe.links, chosen, source, rows, True)
     _pass_loose(recipe, chosen, weights, rows, True)
 
 
@@ -87,6 +66,27 @@ def _next_row(matrix: Sparse, chosen: I32, n: int) -> np.uint64:
 
 
 @helper
+def _pass_links(matrix: Sparse, chosen: I32, source: F32s, rows: F32s, back: bool) -> None:
+    """Make each row the sum of its links or, if `back`, add it to each of them."""
+    (bounds, links, values), width = matrix, rows.shape[1]
+    last = len(links) - 1
+    for n in range(len(chosen)):
+        row = _next_row(matrix, chosen, n)
+        for chunk in range(0, width, LANES):
+            own = load(rows, n * width + chunk) if back else splat(0.0)
+            for link in range(bounds[row], bounds[row + _ONE]):
+                prefetch(source, links[np.uint64(min(link + _LINKS_AHEAD, last))] * width + chunk)
+                value = values[link] if len(values) else np.float32(1)
+                place = links[link] * width + chunk
+                if back:
+                    store(source, place, fma(own, value, load(source, place)))
+                else:
+                    own = fma(load(source, place), value, own)
+            if not back:
+                store(rows, n * width + chunk, own)
+
+
+@helper
 def _pass_loose(recipe: Recipe, chosen: I32, weights: F32, rows: F32s, back: bool) -> None:
     """Add the loose attributes' weights to the rows or, if `back`, the rows to the weights."""
     (bounds, attributes, values), (slots, columns, _) = recipe.loose, recipe.slots
@@ -94,8 +94,8 @@ def _pass_loose(recipe: Recipe, chosen: I32, weights: F32, rows: F32s, back: boo
     for n in range(len(chosen)):
         row = _next_row(recipe.loose, chosen, n)
         for entry in range(bounds[row], bounds[row + _ONE]):
-            prefetch(slots, attributes[np.uint64(min(entry + 16, last))])
-            coming = slots[attributes[np.uint64(min(entry + 8, last))]]
+            prefetch(slots, attributes[np.uint64(min(entry + 2 * _ATTRIBUTES_AHEAD, last))])
+            coming = slots[attributes[np.uint64(min(entry + _ATTRIBUTES_AHEAD, last))]]
             prefetch(columns, coming)
             prefetch(weights, coming)
             attribute, value = attributes[entry], values[entry] if len(values) else np.float32(1)
