@@ -9,7 +9,7 @@ the upper half of its float32.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -22,6 +22,9 @@ from picrf._jit import F32, F64, U16, F64s, U16s, helper, kernel, summing_kernel
 _PIECE = 2**17  # Threads share out pieces of this fixed size.
 _RUN = 2**10  # Sums run this far in float32, inside the fastest cache.
 _HALF, _ROUNDING = np.uint32(16), np.uint32(2**15)
+
+Measure = Callable[[F32, float], Metric]
+"""From the weights and their loss."""
 
 
 @dataclass(frozen=True)
@@ -238,8 +241,10 @@ class _Search:
         if (self.with_change[2 * place : 2 * place + 2, place] > 0).all():
             self.remembered.append(place)
 
-    def adopt(self, metric: Metric) -> None:
-        self.metric, self.solved = metric, np.zeros((len(self.solved), len(metric.stiff)))
+    def remeasure(self, measure: Measure) -> None:
+        del self.metric  # To make room for the new one.
+        self.metric = measure(self.here.weights, self.here.loss)
+        self.solved = np.zeros((len(self.solved), len(self.metric.stiff)))
         for place in self.remembered:
             self._multiply(place)
 
@@ -263,10 +268,10 @@ def minimise(
     team: Team,
     report: Callable[[int, float], None],
     start: F32 | None = None,
-    remeasure: Callable[[int, F32, float], Metric | None] = lambda iteration, weights, loss: None,
+    measures: Mapping[int, Measure] | None = None,
 ) -> Minimum:
     """`function(weights, gradient)` writes the gradient of f and returns its value. The metric
-    starts as the diagonal `scale`; before any iteration, `remeasure` may offer a better one."""
+    starts as the diagonal `scale`; `measures` give better ones, before their iterations."""
     search = _Search(function, Metric(scale), settings, team)
     del scale  # A later metric frees it.
     if start is not None:
@@ -281,8 +286,8 @@ def minimise(
         )
         if flat or stalled or iterations == settings.max_iterations:
             return Minimum(here.weights, here.loss, iterations, flat or stalled)
-        if metric := remeasure(iterations, here.weights, here.loss):
-            search.adopt(metric)
+        if measures and iterations in measures:
+            search.remeasure(measures[iterations])
         search.aim()
         if search.step():
             search.remember()

@@ -37,6 +37,13 @@ def one_hot(columns: NDArray[Any], width: int) -> Matrix:
     return ones(columns, np.arange(len(columns) + 1), width)
 
 
+def ones_at(choices: NDArray[np.int32], width: int) -> Matrix:
+    """A one in each row for each of its choices that is not -1."""
+    present, bounds = choices >= 0, np.zeros(len(choices) + 1, np.int32)
+    present.sum(axis=1, dtype=np.int32).cumsum(out=bounds[1:])
+    return ones(choices[present], bounds, width)
+
+
 def only_ones(matrix: Matrix) -> bool:
     return matrix.data.strides == (0,) or bool((matrix.data == 1).all())
 

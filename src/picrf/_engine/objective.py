@@ -30,7 +30,6 @@ class _Block:
     tokens: I32
     starts: I32
     lengths: I32
-    gold_columns: I32
     vectors: F32s | None
 
 
@@ -51,7 +50,6 @@ class Objective:
                 tokens,
                 (lengths.cumsum() - lengths).astype(np.int32),
                 lengths,
-                graph.column[layout.gold_states[tokens]],
                 None if design.vectors is None else design.vectors[tokens],
             )
             for tokens, lengths in _blocks(design, size)
@@ -74,7 +72,8 @@ class Objective:
             block = self._blocks[n]
             scores, residuals = self._scores(block, weights), self._scratch(block)[1]
             log_z, counts = chain.expectations(scores, block.starts, block.lengths, residuals)
-            loss = log_z - subtract_gold(scores, residuals, block.gold_columns)
+            gold = block.tokens, layout.gold_states, self.graph.wiring.column
+            loss = log_z - subtract_gold(scores, residuals, *gold)
             if block.vectors is None:
                 return loss, counts, None
             matrix_gradient = np.zeros_like(matrix)

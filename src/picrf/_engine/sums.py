@@ -132,15 +132,16 @@ def add_product(left: F32s, right: F32s, total: F32s, transposed: bool) -> None:
 
 
 @kernel
-def subtract_gold(scores: F32s, marginals: F32s, gold_columns: I32) -> float:
+def subtract_gold(scores: F32s, marginals: F32s, tokens: I32, states: I32, columns: U32) -> float:
     """Turn marginals into the gradient of the scores, and return the gold path's score.
 
     It is done token by token: in a float32 sum over all tokens, the difference would drown.
     """
     total = 0.0
-    for token, column in enumerate(gold_columns):
-        total += scores[token, column]
-        marginals[token, column] -= 1
+    for n, token in enumerate(tokens):
+        column = columns[states[token]]
+        total += scores[n, column]
+        marginals[n, column] -= 1
     return total
 
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from picrf._engine.design import Design
 from picrf._engine.graph import Graph
 from picrf._engine.lbfgs import Settings, minimise
 from picrf._engine.matrices import Matrix
-from picrf._engine.metric import Metric
 from picrf._engine.objective import Objective
 from picrf._engine.threads import Team
 from picrf._engine.weights import Layout
@@ -48,15 +48,12 @@ def learn(
 ) -> Learned:
     with Team(threads) as team:
         objective = Objective(graph, design, layout, team)
-
-        def remeasure(iteration: int, weights: F32, loss: float) -> Metric | None:
-            if iteration not in _SKETCH_AT:
-                return None
-            return sketch(objective, weights, loss, settings.c1, settings.c2)
-
+        measures = dict.fromkeys(
+            _SKETCH_AT, partial(sketch, objective, c1=settings.c1, c2=settings.c2)
+        )
         began = time.perf_counter()
         weights, loss, iterations, converged = minimise(
-            objective, (layout.counts + 1) ** -0.5, settings, team, report, remeasure=remeasure
+            objective, (layout.counts + 1) ** -0.5, settings, team, report, measures=measures
         )
         seconds = (time.perf_counter() - began) / max(iterations, 1)
     padding = layout.matrix(weights)[:, graph.columns :].size

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.matrices import Matrix, numbering, ones, ranges
+from picrf._engine.matrices import Matrix, numbering, ones, ones_at, ranges
 from picrf._features.extraction import Extractor, Fresh, Vocabulary
 from picrf._features.names import Names
 from picrf._features.tables import Numbering
@@ -69,7 +69,10 @@ def collect(
     and at no needed token."""
     catalogue, seen = _Catalogue(), np.empty((len(extractor.joined), len(tokens)), np.uint64)
     uses, cells = _bundles(extractor, tokens, catalogue, seen)
-    direct = _joints(extractor, tokens, catalogue, seen, needed)
+    joints, count = _joints(extractor, tokens, catalogue, seen, needed)
+    del seen
+    direct = ones_at(joints, count)
+    del joints
     bundles = sparse.csr_array(
         (np.ones(len(cells[0]), bool), cells), (uses.shape[1], direct.shape[1])
     )
@@ -105,7 +108,7 @@ def _bundles(
             next(columns)[:] = np.where(says[bundle], count + bundle, np.int32(-1))
         vocabulary.see(numbers, seen)
         count += len(says)
-    return _ones_at(uses, count), (np.concatenate(bundles), np.concatenate(members))
+    return ones_at(uses, count), (np.concatenate(bundles), np.concatenate(members))
 
 
 def _joints(
@@ -114,14 +117,15 @@ def _joints(
     catalogue: _Catalogue,
     seen: U64s,
     needed: NDArray[np.bool_] | None,
-) -> Matrix:
-    """Each token's attributes of several terms, numbered after all the others."""
+) -> tuple[I32s, int]:
+    """Each token's attribute for each template of several terms, or -1; and the count of all
+    attributes, of which these are the last."""
     direct = np.empty((len(tokens), len(extractor.joint)), np.int32)
     count = catalogue.attributes.count
     for n, (template, terms) in enumerate(extractor.joint.items()):
         keys = extractor.joint_keys(seen, tokens.sequence_bounds, n)
-        numbers, firsts = Numbering().add(np.maximum(keys, 1))
-        kept = keys[firsts] != 0
+        numbers, firsts = Numbering().add(np.maximum(keys, 1, out=keys))  # 0 cannot be numbered.
+        kept = keys[firsts] > 1
         if needed is not None:
             enough = np.bincount(numbers, minlength=len(kept)) > _SELDOM
             enough[numbers[needed]] = True
@@ -131,7 +135,7 @@ def _joints(
         values = [_shifted(seen[row], tokens, at, extractor.edge)[firsts] for row, at in terms]
         catalogue.describe(keys[firsts], template, *(catalogue.values.add(v)[0] for v in values))
         count += len(firsts)
-    return _ones_at(direct, count)
+    return direct, count
 
 
 def _shifted(by_token: NDArray[Any], tokens: Tokens, offset: int, edge: Any) -> NDArray[Any]:
@@ -140,11 +144,3 @@ def _shifted(by_token: NDArray[Any], tokens: Tokens, offset: int, edge: Any) -> 
     lengths = np.minimum(np.diff(bounds), abs(offset))
     values[ranges(bounds[1:] - lengths if offset > 0 else bounds[:-1], lengths)] = edge
     return values
-
-
-def _ones_at(choices: I32s, width: int) -> Matrix:
-    """A matrix with a one in each row for each of its choices that is not -1."""
-    present = choices >= 0
-    bounds = np.zeros(len(choices) + 1, np.int32)
-    present.sum(axis=1, dtype=np.int32).cumsum(out=bounds[1:])
-    return ones(choices[present], bounds, width)

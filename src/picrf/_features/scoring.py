@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -96,8 +97,12 @@ def _weigh_bundles(values: Values, readers: I32s, seeds: U64, lookup: Lookup, su
 class Scorer:
     def __init__(self, extractor: Extractor, attributes: AttributeScores, columns: int) -> None:
         self.extractor, self.attributes, self.columns = extractor, attributes, columns
-        self.lookup = Lookup.of(attributes, columns)
         self._idle_caches: list[_Cache] = []
+
+    @cached_property
+    def lookup(self) -> Lookup:
+        """A model that is only trained and saved needs none."""
+        return Lookup.of(self.attributes, self.columns)
 
     def read(self, tokens: Tokens) -> tuple[F32s, U64]:
         """The tokens' scores, and their `token_keys`, which most feature sets make on the way."""

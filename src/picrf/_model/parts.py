@@ -129,6 +129,8 @@ def from_bytes(data: bytes) -> Parts:
     require(wanted <= {f"dictionary{n + 1}" for n in range(len(dictionaries))})
     extractor = Extractor(header["templates"], dictionaries)
     attributes = stored_attributes(_inside("features", arrays), graph.columns)
+    scorer = Scorer(extractor, attributes, graph.columns)
+    _ = scorer.lookup  # Now, so that forked processes share it and the first note does not wait.
 
     encoder = rescorer = attribute_model = None
     if options.encoder:
@@ -151,7 +153,7 @@ def from_bytes(data: bytes) -> Parts:
         scheme,
         graph,
         take(arrays, "edge_scores", np.float32, len(graph.source)),
-        Scorer(extractor, attributes, graph.columns),
+        scorer,
         _stored_names(_inside("names", arrays), len(attributes.keys), len(extractor.templates)),
         take(arrays, "matrix", np.float32, dimensions, padded(graph.columns)),
         encoder,

@@ -1,6 +1,6 @@
 """A corpus made ready for the engine, whole or in folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -56,13 +56,16 @@ class Problem:
         design = Design(
             tokens.sequence_bounds, tags, found.direct, found.uses, found.bundles, vectors
         )
-        design = arranged(design, lay_out(graph, design).slots)
         numbers: dict[str, int] = {}
         texts = [
             numbers.setdefault(getattr(note, "text", ""), len(numbers)) for note in tokens.notes
         ]
         text_of = np.array(texts, np.int32)[tokens.note_of]
         return cls(scheme, graph, gold, design, found.keys, found.names, text_of)
+
+    def arranged(self) -> "Problem":
+        """The same problem, made quick to train on."""
+        return replace(self, design=arranged(self.design, lay_out(self.graph, self.design).slots))
 
     def learn(
         self,

@@ -1,13 +1,15 @@
 """Training the rescorer on the mistakes that the CRF makes in held-out notes."""
 
+from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from picrf._engine.lbfgs import Settings
-from picrf._engine.matrices import Matrix, one_hot, ones
+from picrf._engine.matrices import Matrix, numbering, one_hot, ones_at, rows_of, stacked
 from picrf._engine.regression import regress
 from picrf._features import evidence
 from picrf._features.evidence import FACTS, WORDS
@@ -37,44 +39,59 @@ def _least(options: Options) -> float | None:
     return _LEAST if options.evidence else None
 
 
-def train_rescorer(
-    tokens: Tokens, gold: Gold, text_of: I32, held: HeldOut, options: Options, threads: int
-) -> Rescorer:
-    types, least, keys = len(gold.counts), _least(options), token_keys(tokens)
-    allowed = partial(_in_enough_texts, text_of, options.min_documents)
-    lexicon_of = partial(Lexicon.count, tokens, keys, gold.exact, allowed=allowed)
+@dataclass(frozen=True)
+class Examples:
+    """Held-out candidates, as the regression sees them."""
 
-    # Like the CRF, the lexicon that judges a candidate must not have seen its note.
-    members, facts, edges = [], [], []
-    for fold in masks(text_of):
-        own = np.flatnonzero(fold[held.spans[:, 0]])
-        found = evidence.gather(
-            tokens, keys, held.spans[own], held.probabilities[own], lexicon_of(~fold)
+    least: float | None
+    lexicon: Lexicon
+    word_keys: U64
+    features: Matrix
+    """By candidate: its facts, its type and its words."""
+    are_right: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, tokens: Tokens, gold: Gold, text_of: I32, held: HeldOut, options: Options) -> Self:
+        least, keys = _least(options), token_keys(tokens)
+        allowed = partial(_in_enough_texts, text_of, options.min_documents)
+        lexicon_of = partial(Lexicon.count, tokens, keys, gold.exact, allowed=allowed)
+
+        # Like the CRF, the lexicon that judges a candidate must not have seen its note.
+        parts, members = [], []
+        edges = np.empty((len(held.spans), WORDS), np.uint64)
+        for fold in masks(text_of):
+            own = np.flatnonzero(fold[held.spans[:, 0]])
+            facts, edges.T[:, own] = evidence.gather(
+                tokens, keys, held.spans[own], held.probabilities[own], lexicon_of(~fold)
+            )
+            if least is None:
+                facts[:, 1:] = 0
+            parts.append(sparse.csr_array(facts))
+            members.append(own)
+        word_keys, words = _words(edges, held.spans, allowed, least is not None)
+        del edges
+        kinds = one_hot(held.spans[:, 2], len(gold.counts))
+        for n, own in enumerate(members):
+            others = (rows_of(each, own) * _SPARSE_VALUE for each in (kinds, words))
+            parts[n] = sparse.hstack([parts[n], *others], "csr", np.float32)
+        lexicon = lexicon_of(np.full(len(tokens), least is not None))
+        return cls(
+            least, lexicon, word_keys, stacked(parts), held.are_right[np.concatenate(members)]
         )
-        if least is None:
-            found.facts[:, 1:] = 0
-        members.append(own)
-        facts.append(sparse.csr_array(found.facts))
-        edges.append(found.words.T)
-    order = np.concatenate(members)
-    spans = held.spans[order]
-    word_keys, words = _words(np.concatenate(edges), spans, allowed, least is not None)
-    kinds = one_hot(spans[:, 2], types)
-    features = sparse.hstack(
-        [sparse.vstack(facts), kinds * _SPARSE_VALUE, words * _SPARSE_VALUE], "csr", np.float32
-    )
-    del facts, edges, words
-    weights, bias = regress(features, held.are_right[order], _SETTINGS, threads)
-    of_facts, of_types, of_words = np.split(weights.astype(np.float32), [FACTS, FACTS + types])
-    return Rescorer(
-        least,
-        _ENOUGH if least else 0.0,
-        lexicon_of(np.full(len(tokens), least is not None)),
-        of_facts,
-        of_types * _SPARSE_VALUE + bias,
-        word_keys,
-        of_words * _SPARSE_VALUE,
-    )
+
+    def train(self, threads: int) -> Rescorer:
+        weights, bias = regress(self.features, self.are_right, _SETTINGS, threads)
+        cuts = [FACTS, len(weights) - len(self.word_keys)]
+        of_facts, of_types, of_words = np.split(weights.astype(np.float32), cuts)
+        return Rescorer(
+            self.least,
+            _ENOUGH if self.least else 0.0,
+            self.lexicon,
+            of_facts,
+            of_types * _SPARSE_VALUE + bias,
+            self.word_keys,
+            of_words * _SPARSE_VALUE,
+        )
 
 
 def _words(edges: U64s, spans: I32s, allowed: Allowed, wanted: bool) -> tuple[U64, Matrix]:
@@ -83,7 +100,8 @@ def _words(edges: U64s, spans: I32s, allowed: Allowed, wanted: bool) -> tuple[U6
     numbers = keys.searchsorted(edges.ravel())
     usable = (counts > 1) & wanted
     usable[numbers[~allowed(edges.ravel(), spans[:, 0].repeat(WORDS))]] = False
-    return keys[usable], ones(numbers, np.arange(len(edges) + 1) * WORDS, len(keys))[:, usable]
+    chosen = numbering(np.flatnonzero(usable), len(keys))[numbers].reshape(edges.shape)
+    return keys[usable], ones_at(chosen, int(usable.sum()))
 
 
 def _in_enough_texts(text_of: I32, least: int, keys: U64, tokens: I32) -> NDArray[np.bool_]:

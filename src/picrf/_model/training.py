@@ -20,7 +20,7 @@ from picrf._model.heldout import LEAST_ENTITIES, LEAST_NOTES, can_hold_out
 from picrf._model.model import Model
 from picrf._model.parts import Parts, current_versions
 from picrf._model.problem import Problem
-from picrf._model.second_stage import candidates, train_rescorer
+from picrf._model.second_stage import Examples, candidates
 from picrf._model.tuning import tuned
 from picrf._options import Options, flag
 from picrf._progress import log
@@ -52,6 +52,7 @@ def fit(
 
     problem = Problem.of(scheme, graph, extractor, tokens, gold, vectors, options)
     del tokens  # They are large, and quick to make again.
+    problem = problem.arranged()
     if not can_hold_out(problem):
         options = _without_folds(options, asked)
     if options.tune:
@@ -69,7 +70,7 @@ def fit(
     }
     del problem, vectors
     if held:
-        rescorer = train_rescorer(tokenized(), gold, text_of, held, options, threads)
+        rescorer = Examples.of(tokenized(), gold, text_of, held, options).train(threads)
 
     training = asdict(learned.summary)
     del training["seconds_per_iteration"]
