@@ -44,6 +44,7 @@ _KERNEL_MODULES = (
     "_features.sources",
     "_features.views",
     "_features.joints",
+    "_features.names",
     "_features.lookup",
     "_features.phrases",
     "_features.abbreviations",

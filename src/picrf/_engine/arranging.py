@@ -22,7 +22,7 @@ from picrf._engine.matrices import (
 from picrf._engine.vectors import LANES, padded
 from picrf._jit import F32
 
-_TOKENS_AT_ONCE = 2**14
+_TOKENS_AT_ONCE = 2**13
 
 
 def arranged(design: Design, slots: Matrix) -> Design:

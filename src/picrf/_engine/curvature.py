@@ -65,7 +65,7 @@ def sketch(objective: Objective, weights: F32, loss: float, c1: float, c2: float
     scale = np.power(diagonal, -0.5, out=diagonal)
     scale *= _TRUST_IN_DIAGONAL / math.sqrt(floor)
     scale[stiff] = 0
-    return Metric(scale, stiff, hessian)
+    return Metric(scale, stiff, hessian.astype(np.float32))
 
 
 @kernel

@@ -144,13 +144,18 @@ class _Search:
     ) -> None:
         self.function, self.metric, self.settings, self.team = function, metric, settings, team
         size, memories = len(metric.scale), settings.memories
-        self.here, self.there = _Point(size, settings.c1 > 0), _Point(size, settings.c1 > 0)
-        self.direction = np.zeros(size, np.float32)
+        self.here = _Point(size, settings.c1 > 0)
+        self._make_room()
         self.memory = np.zeros((2 * memories, size), np.uint16)
         self.remembered: list[int] = []  # Places in memory, oldest first.
         self.with_change = np.zeros((2 * memories, memories))
         self.with_slope = np.zeros(2 * memories)
         self.solved = np.zeros((memories + 1, 0))  # `metric.solve` of each change, and the slope.
+
+    def _make_room(self) -> None:
+        """What one step works in."""
+        self.there = _Point(len(self.metric.scale), self.settings.c1 > 0)
+        self.direction = np.zeros(len(self.metric.scale), np.float32)
 
     def _over_pieces(self, work: Callable[[slice], Any]) -> Any:
         count = -(-len(self.metric.scale) // _PIECE)
@@ -242,9 +247,10 @@ class _Search:
             self.remembered.append(place)
 
     def remeasure(self, measure: Measure) -> None:
-        del self.metric  # To make room for the new one.
+        del self.metric, self.there, self.direction  # Measuring needs their memory.
         self.metric = measure(self.here.weights, self.here.loss)
         self.solved = np.zeros((len(self.solved), len(self.metric.stiff)))
+        self._make_room()
         for place in self.remembered:
             self._multiply(place)
 

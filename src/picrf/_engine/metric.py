@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from picrf._jit import F32, F64, I32, F64s, summing_kernel
+from picrf._jit import F32, F64, I32, F32s, F64s, summing_kernel
 
 
 @summing_kernel
@@ -26,7 +26,7 @@ def cholesky(matrix: F64s) -> None:
 
 
 @summing_kernel
-def _solve(lower: F64s, a: F64, b: F64) -> None:
+def _solve(lower: F32s, a: F64, b: F64) -> None:
     """Multiply both vectors, in place, by the inverse of L @ L.T."""
     for row in range(len(lower)):
         own, with_a, with_b = lower[row], 0.0, 0.0
@@ -50,7 +50,7 @@ class Metric:
     scale: F32
     """The diagonal, which is zero for the stiff weights."""
     stiff: I32 = field(default_factory=lambda: np.empty(0, np.int32))
-    lower: F64s = field(default_factory=lambda: np.empty((0, 0)))
+    lower: F32s = field(default_factory=lambda: np.empty((0, 0), np.float32))
     """The Cholesky factor of their block of the Hessian."""
 
     def solve(self, a: F32, b: F32) -> tuple[F64, F64]:

@@ -25,17 +25,14 @@ class Collection:
     uses: Matrix
     bundles: Matrix
     """As in a `Design`."""
-    keys: U64
     names: Names
-    """By attribute."""
 
 
 class _Catalogue:
-    """Numbers attributes and their values as they come."""
+    """Names attributes, and numbers them as they come."""
 
     def __init__(self) -> None:
-        self.attributes, self.values = Numbering(), Numbering()
-        self.keys: list[U64] = []
+        self.count, self.values = 0, Numbering()
         self.parts: list[I32s] = []
         self.codes: list[U32] = []
         self.lengths: list[I32] = []
@@ -46,20 +43,23 @@ class _Catalogue:
         self.codes.append(values.codes[ranges(values.bounds[new], self.lengths[-1])])
         return numbers
 
-    def describe(self, keys: U64, template: Any, *values: NDArray[Any]) -> None:
-        parts = np.full((len(keys), 1 + MOST_TERMS), -1, np.int32)
+    def describe(self, template: Any, *values: NDArray[Any]) -> None:
+        parts = np.full((len(values[0]), 1 + MOST_TERMS), -1, np.int32)
         for place, part in enumerate((template, *values)):
             parts[:, place] = part
-        self.keys.append(keys)
         self.parts.append(parts)
+        self.count += len(parts)
 
-    def add_fresh(self, fresh: Fresh, seeds: U64) -> tuple[I32, I32]:
+    def add_fresh(self, fresh: Fresh, seeds: U64, known: Numbering) -> tuple[I32, I32]:
         """The number of each attribute of the strings, and its bundle."""
         keys, bundle, template, value = single_keys(fresh.values, fresh.readers, seeds)
-        values = self.add_values(fresh.values)
-        numbers, new = self.attributes.add(keys)
-        self.describe(keys[new], template[new], values[value[new]])
+        numbers, new = known.add(keys)
+        self.describe(template[new], self.add_values(fresh.values)[value[new]])
         return numbers, fresh.first + bundle
+
+    def names(self) -> Names:
+        bounds = np.append(0, np.concatenate(self.lengths).cumsum()).astype(np.int32)
+        return Names(np.vstack(self.parts), np.concatenate(self.codes), bounds)
 
 
 def collect(
@@ -68,38 +68,27 @@ def collect(
     """Given `needed`, an attribute of several terms is left out if it is seen only once or twice,
     and at no needed token."""
     catalogue, seen = _Catalogue(), np.empty((len(extractor.joined), len(tokens)), np.uint64)
-    uses, cells = _bundles(extractor, tokens, catalogue, seen)
-    joints, count = _joints(extractor, tokens, catalogue, seen, needed)
+    uses, bundles = _bundles(extractor, tokens, catalogue, seen)
+    joints = _joints(extractor, tokens, catalogue, seen, needed)
     del seen
-    direct = ones_at(joints, count)
-    del joints
-    bundles = sparse.csr_array(
-        (np.ones(len(cells[0]), bool), cells), (uses.shape[1], direct.shape[1])
-    )
-    bounds = np.append(0, np.concatenate(catalogue.lengths).cumsum())
-    return Collection(
-        direct,
-        uses,
-        ones(bundles.indices, bundles.indptr, direct.shape[1]),
-        np.concatenate(catalogue.keys),
-        Names(np.vstack(catalogue.parts), np.concatenate(catalogue.codes), bounds.astype(np.int32)),
-    )
+    bundles = ones(bundles.indices, bundles.indptr, catalogue.count)
+    return Collection(ones_at(joints, catalogue.count), uses, bundles, catalogue.names())
 
 
 def _bundles(
     extractor: Extractor, tokens: Tokens, catalogue: _Catalogue, seen: U64s
-) -> tuple[Matrix, tuple[I32, I32]]:
-    """The bundles that each token uses, and the pairs of a bundle and an attribute of it.
-    It fills `seen` on the way."""
+) -> tuple[Matrix, Matrix]:
+    """The bundles that each token uses, and each one's attributes. It fills `seen` on the way."""
     uses = np.empty((len(tokens), sum(len(each.offsets) for each in extractor.sources)), np.int32)
     bundles, members, count, columns = [], [], 0, iter(uses.T)
+    known = Numbering()
     for source in extractor.sources:
         vocabulary, slots = Vocabulary(extractor, source), len(source.offsets)
         edge = vocabulary.begin()
         numbers, met = vocabulary.read(tokens)
         says = np.zeros(vocabulary.bundles, bool)
         for fresh in filter(None, (edge, met)):
-            attributes, own = catalogue.add_fresh(fresh, extractor.seeds)
+            attributes, own = catalogue.add_fresh(fresh, extractor.seeds, known)
             members.append(attributes)
             bundles.append(count + own)
             says[own] = True
@@ -108,7 +97,9 @@ def _bundles(
             next(columns)[:] = np.where(says[bundle], count + bundle, np.int32(-1))
         vocabulary.see(numbers, seen)
         count += len(says)
-    return ones_at(uses, count), (np.concatenate(bundles), np.concatenate(members))
+    cells = np.concatenate(bundles), np.concatenate(members)
+    holds = sparse.csr_array((np.ones(len(cells[0]), bool), cells), (count, catalogue.count))
+    return ones_at(uses, count), holds
 
 
 def _joints(
@@ -117,25 +108,22 @@ def _joints(
     catalogue: _Catalogue,
     seen: U64s,
     needed: NDArray[np.bool_] | None,
-) -> tuple[I32s, int]:
-    """Each token's attribute for each template of several terms, or -1; and the count of all
-    attributes, of which these are the last."""
+) -> I32s:
+    """Each token's attribute for each template of several terms, or -1."""
     direct = np.empty((len(tokens), len(extractor.joint)), np.int32)
-    count = catalogue.attributes.count
     for n, (template, terms) in enumerate(extractor.joint.items()):
         keys = extractor.joint_keys(seen, tokens.sequence_bounds, n)
-        numbers, firsts = Numbering().add(np.maximum(keys, 1, out=keys))  # 0 cannot be numbered.
-        kept = keys[firsts] > 1
+        numbers, firsts = Numbering(len(keys) // 2).add(np.maximum(keys, 1, out=keys))
+        kept = keys[firsts] > 1  # The key of nothing, 0, cannot be numbered.
         if needed is not None:
             enough = np.bincount(numbers, minlength=len(kept)) > _SELDOM
             enough[numbers[needed]] = True
             kept &= enough
-        direct[:, n] = numbering(np.flatnonzero(kept), len(kept), count)[numbers]
+        direct[:, n] = numbering(np.flatnonzero(kept), len(kept), catalogue.count)[numbers]
         firsts = firsts[kept]
         values = [_shifted(seen[row], tokens, at, extractor.edge)[firsts] for row, at in terms]
-        catalogue.describe(keys[firsts], template, *(catalogue.values.add(v)[0] for v in values))
-        count += len(firsts)
-    return direct, count
+        catalogue.describe(template, *(catalogue.values.add(v)[0] for v in values))
+    return direct
 
 
 def _shifted(by_token: NDArray[Any], tokens: Tokens, offset: int, edge: Any) -> NDArray[Any]:

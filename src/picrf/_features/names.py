@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picrf._features.extraction import EDGE
-from picrf._jit import I32, U32, I32s
+from picrf._features.hashing import hash_spans, mix
+from picrf._jit import I32, U32, U64, I32s, kernel
 from picrf._text.alphabet import from_codes
 
 
@@ -27,6 +28,10 @@ class Names(NamedTuple):
             terms.append(f"{term}={'<edge>' if spelled == EDGE else spelled}" if spelled else term)
         return " & ".join(terms)
 
+    def keys(self, seeds: U64) -> U64:
+        """What tagging knows each attribute by, given the templates' seeds."""
+        return _keys(self.parts, seeds, hash_spans(self.codes, self.bounds[:-1], self.bounds[1:]))
+
     def only(self, attributes: NDArray[Any]) -> "Names":
         """The names of some attributes, with no trace of the others' words."""
         parts, lengths = self.parts[attributes], np.diff(self.bounds)
@@ -36,3 +41,14 @@ class Names(NamedTuple):
         parts[:, 1:] = np.append(used.cumsum(dtype=np.int32) - 1, np.int32(-1))[parts[:, 1:]]
         bounds = np.append(0, lengths[used].cumsum()).astype(np.int32)
         return Names(parts, self.codes[used.repeat(lengths)], bounds)
+
+
+@kernel
+def _keys(parts: I32s, seeds: U64, values: U64) -> U64:
+    keys = np.empty(len(parts), np.uint64)
+    for n in range(len(parts)):
+        keys[n] = seeds[parts[n, 0]]
+        for place in range(1, parts.shape[1]):
+            if parts[n, place] >= 0:
+                keys[n] = mix(keys[n], values[parts[n, place]])
+    return keys

@@ -93,8 +93,9 @@ def explain(model: Model, note: Note) -> list[Explanation]:
     graph, extractor = parts.graph, parts.scorer.extractor
     states, _ = trace(graph.wiring, parts.scheme.encode(spans, len(tokens)), tokens.sequence_bounds)
     found = collect(extractor, tokens)
-    _, theirs, ours = np.intersect1d(found.keys, parts.scorer.attributes.keys, return_indices=True)
-    weights = np.zeros((len(found.keys), graph.columns), np.float32)
+    keys = found.names.keys(extractor.seeds)
+    _, theirs, ours = np.intersect1d(keys, parts.scorer.attributes.keys, return_indices=True)
+    weights = np.zeros((len(keys), graph.columns), np.float32)
     weights[theirs] = _weights(parts)[ours].toarray()
     weights -= weights[:, :1]
     dense = parts.encoder.vectors(tokens) @ parts.matrix if parts.encoder else None

@@ -12,7 +12,7 @@ from picrf._engine.matrices import rows_of
 from picrf._engine.sums import add_product
 from picrf._engine.training import Learned
 from picrf._engine.vectors import table
-from picrf._jit import F64, I32, F32s, I32s
+from picrf._jit import F64, F32s, I32s
 from picrf._model.decoding import decode
 from picrf._model.problem import Problem
 from picrf._options import Options
@@ -69,7 +69,7 @@ def _found_in(
     return spans, own
 
 
-def masks(text_of: I32) -> Iterator[NDArray[np.bool_]]:
+def masks(text_of: NDArray[np.unsignedinteger]) -> Iterator[NDArray[np.bool_]]:
     """Each fold's tokens. A fold is made of runs of neighbouring notes, since neighbours are
     often one patient's, or the sentences of one document."""
     texts = int(text_of.max()) + 1

@@ -18,7 +18,7 @@ from picrf._features.collecting import collect
 from picrf._features.extraction import Extractor
 from picrf._features.lookup import AttributeScores
 from picrf._features.names import Names
-from picrf._jit import I32, U64, F32s
+from picrf._jit import U64, F32s
 from picrf._model.gold import Gold
 from picrf._options import Options
 from picrf._progress import progress
@@ -34,9 +34,8 @@ class Problem:
     graph: Graph
     gold: Gold
     design: Design
-    keys: U64
     names: Names
-    text_of: I32
+    text_of: NDArray[np.unsignedinteger]
     """By token: the number of its note's text. Identical notes share one."""
 
     @classmethod
@@ -60,8 +59,10 @@ class Problem:
         texts = [
             numbers.setdefault(getattr(note, "text", ""), len(numbers)) for note in tokens.notes
         ]
-        text_of = np.array(texts, np.int32)[tokens.note_of]
-        return cls(scheme, graph, gold, design, found.keys, found.names, text_of)
+        text_of = np.array(texts, np.min_scalar_type(len(texts))).repeat(
+            np.diff(tokens.note_bounds)
+        )
+        return cls(scheme, graph, gold, design, found.names, text_of)
 
     def arranged(self) -> "Problem":
         """The same problem, made quick to train on."""
@@ -96,13 +97,13 @@ class Problem:
                 ),
             )
 
-    def in_use(self, learned: Learned) -> tuple[AttributeScores, Names]:
+    def in_use(self, learned: Learned, seeds: U64) -> tuple[AttributeScores, Names]:
         """The attributes that got a weight."""
         used = np.flatnonzero(np.diff(learned.attribute_scores.indptr))
         weights = learned.attribute_scores[used]
         bounds, columns = weights.indptr.astype(np.int32), weights.indices.astype(np.int32)
-        scores = AttributeScores(self.keys[used], bounds, columns, weights.data)
-        return scores, self.names.only(used)
+        names = self.names.only(used)
+        return AttributeScores(names.keys(seeds), bounds, columns, weights.data), names
 
     def _document_counts(self) -> NDArray[Any]:
         by_text = one_hot(self.text_of, self.text_of.max() + 1).T.tocsr()

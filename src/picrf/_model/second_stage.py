@@ -51,7 +51,14 @@ class Examples:
     are_right: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, tokens: Tokens, gold: Gold, text_of: I32, held: HeldOut, options: Options) -> Self:
+    def of(
+        cls,
+        tokens: Tokens,
+        gold: Gold,
+        text_of: NDArray[np.unsignedinteger],
+        held: HeldOut,
+        options: Options,
+    ) -> Self:
         least, keys = _least(options), token_keys(tokens)
         allowed = partial(_in_enough_texts, text_of, options.min_documents)
         lexicon_of = partial(Lexicon.count, tokens, keys, gold.exact, allowed=allowed)
@@ -104,7 +111,9 @@ def _words(edges: U64s, spans: I32s, allowed: Allowed, wanted: bool) -> tuple[U6
     return keys[usable], ones_at(chosen, int(usable.sum()))
 
 
-def _in_enough_texts(text_of: I32, least: int, keys: U64, tokens: I32) -> NDArray[np.bool_]:
+def _in_enough_texts(
+    text_of: NDArray[np.unsignedinteger], least: int, keys: U64, tokens: I32
+) -> NDArray[np.bool_]:
     if least == 1:
         return np.ones(len(keys), bool)
     _, numbers = np.unique(keys, return_inverse=True)

@@ -60,7 +60,7 @@ def fit(
     if options.calibrate:  # First, so that its folds do not share memory with the final weights.
         held = candidates(problem, options, threads)
     learned = problem.learn(options, threads)
-    (attributes, names), text_of = problem.in_use(learned), problem.text_of
+    (attributes, names), text_of = problem.in_use(learned, extractor.seeds), problem.text_of
     corpus = {
         "documents": len(documents),
         "sequences": len(problem.design.bounds) - 1,
