@@ -23,17 +23,18 @@ from picrf._engine.vectors import LANES, padded
 from picrf._jit import F32
 
 _TOKENS_AT_ONCE = 2**13
+_SELDOM = 2
 
 
 def arranged(design: Design, slots: Matrix) -> Design:
-    """A common attribute becomes a bundle of its own, and a bundle that is used once is undone.
+    """A common attribute becomes a bundle of its own, and a bundle that is seldom used is undone.
     `slots` are a `Layout`'s. They bear on speed alone, so one arrangement serves every fold."""
     tokens, attributes = design.direct.shape
     uses, bundles = design.uses, design.bundles
     if uses is None or bundles is None:
         uses, bundles = (sparse.csr_array(shape) for shape in [(tokens, 0), (0, attributes)])
     times_used = _column_counts(uses)
-    reused, once = np.flatnonzero(times_used > 1), np.flatnonzero(times_used == 1)
+    reused, seldom = np.flatnonzero(times_used > _SELDOM), np.flatnonzero(times_used <= _SELDOM)
     mentions = _column_counts(design.direct) + _column_counts(bundles)
     is_common = _worth_a_row(mentions, slots)
     common = np.flatnonzero(is_common)
@@ -42,12 +43,12 @@ def arranged(design: Design, slots: Matrix) -> Design:
     attribute_row = numbering(common, attributes)
     bundle_row = numbering(reused, len(times_used), len(common))
     loose = np.where(is_common, -1, np.arange(attributes, dtype=np.int32))
-    lone, lone_bundles = numbering(once, len(times_used)), rows_of(bundles, once)
+    lone, lone_bundles = numbering(seldom, len(times_used)), rows_of(bundles, seldom)
     new_uses, new_direct = [], []
     for start in range(0, tokens, _TOKENS_AT_ONCE):
         some = np.arange(start, min(start + _TOKENS_AT_ONCE, tokens))
         own, used = rows_of(design.direct, some), rows_of(uses, some)
-        own = added(own, product(renumbered(used, lone, len(once)), lone_bundles))
+        own = added(own, product(renumbered(used, lone, len(seldom)), lone_bundles))
         links = added(renumbered(own, attribute_row, rows), renumbered(used, bundle_row, rows))
         new_uses.append(slim(links))
         new_direct.append(slim(renumbered(own, loose, attributes)))

@@ -20,10 +20,10 @@ from scipy import sparse
 from picrf._engine.design import Design
 from picrf._engine.graph import Graph
 from picrf._engine.matrices import Matrix, added, numbering, renumbered
-from picrf._engine.metric import Metric, cholesky
+from picrf._engine.metric import Metric, cholesky, row_of, triangle
 from picrf._engine.objective import Objective
 from picrf._engine.weights import Layout
-from picrf._jit import F32, F64, I32, F64s, I32s, kernel
+from picrf._jit import F32, F64, I32, I32s, kernel
 
 _LARGEST_BLOCK = 1000
 _MOST_DRAWS = 16
@@ -49,15 +49,17 @@ def sketch(objective: Objective, weights: F32, loss: float, c1: float, c2: float
     # L1 stops weights at zero one by one, which spoils a step that moves them together.
     met = np.flatnonzero(diagonal[:0] if c1 else diagonal)
     stiff = np.sort(met[(-diagonal[met]).argsort(kind="stable")[:block]]).astype(np.int32)
-    hessian, floor = np.zeros((len(stiff), len(stiff))), 2 * c2 + _UNSEEN
+    hessian, floor = triangle(len(stiff)), 2 * c2 + _UNSEEN
     places = numbering(stiff, layout.size)
     # The detours are made again, since together they are larger than the model.
     for some in _detours(graph, design, layout, paths) if len(stiff) else ():
         chosen = renumbered(some, places, len(stiff))
+        chosen.sum_duplicates()
         _add_squares(chosen.indptr, chosen.indices, chosen.data, hessian)
     hessian /= draws
-    hessian[np.diag_indices(len(stiff))] = hessian.diagonal() * (1 + 1e-6) + floor
-    cholesky(hessian)
+    own = np.arange(1, len(stiff) + 1).cumsum() - 1
+    hessian[own] = hessian[own] * (1 + 1e-6) + floor
+    cholesky(hessian, len(stiff))
 
     if design.vectors is not None:
         layout.matrix(diagonal)[:, : graph.columns] = _dense_diagonal(graph, design, layout, paths)
@@ -65,16 +67,17 @@ def sketch(objective: Objective, weights: F32, loss: float, c1: float, c2: float
     scale = np.power(diagonal, -0.5, out=diagonal)
     scale *= _TRUST_IN_DIAGONAL / math.sqrt(floor)
     scale[stiff] = 0
-    return Metric(scale, stiff, hessian.astype(np.float32))
+    return Metric(scale, stiff, hessian)
 
 
 @kernel
-def _add_squares(bounds: I32, columns: I32, values: F32, total: F64s) -> None:
-    """Add to `total` the product of each row of a sparse matrix with itself."""
+def _add_squares(bounds: I32, columns: I32, values: F32, total: F64) -> None:
+    """Add to a `triangle` the product of each row of a sparse matrix with itself. A row's
+    columns must rise."""
     for row in range(len(bounds) - 1):
         for one in range(bounds[row], bounds[row + 1]):
-            line, value = total[columns[one]], np.float64(values[one])
-            for other in range(np.uint32(bounds[row]), np.uint32(bounds[row + 1])):
+            line, value = row_of(total, columns[one]), np.float64(values[one])
+            for other in range(np.uint32(bounds[row]), np.uint32(one + 1)):
                 line[np.uint32(columns[other])] += value * values[other]
 
 

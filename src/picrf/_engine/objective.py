@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -54,17 +53,11 @@ class Objective:
             )
             for tokens, lengths in _blocks(design, size)
         ]
+        self._sums, self._slopes = (table(len(self._rows), graph.columns) for _ in range(2))
         self._own = threading.local()
 
-    @cached_property
-    def _tables(self) -> tuple[F32s, F32s]:
-        """The table, and its gradient."""
-        return table(len(self._rows), self.graph.columns), table(
-            len(self._rows), self.graph.columns
-        )
-
     def __call__(self, weights: F32, gradient: F32) -> float:
-        layout, slopes = self.layout, self._tables[1]
+        layout, slopes = self.layout, self._slopes
         chain, matrix = self._prepare(weights), layout.matrix(weights)
         of_slots = layout.of_slots(gradient)
 
@@ -110,16 +103,15 @@ class Objective:
                 path[block.tokens] = chain.best_states(noisy, block.starts, block.lengths)
 
         self._team.run(len(self._blocks), draw_block)
-        del self._tables  # Until the next pass, their memory is the caller's to use.
         return paths
 
     def _prepare(self, weights: F32) -> Chain:
         """Fill the table, and clear its gradient."""
-        (sums, slopes), of_slots = self._tables, self.layout.of_slots(weights)
+        sums, of_slots = self._sums, self.layout.of_slots(weights)
 
         def make_rows(rows: slice) -> None:
             gather(self._of_bundles, self._rows[rows], sums, of_slots, sums[rows])
-            slopes[rows] = 0
+            self._slopes[rows] = 0
 
         make_rows(self._singles)
         self._team.run(len(self._bundles), lambda n: make_rows(self._bundles[n]))
@@ -127,7 +119,7 @@ class Objective:
 
     def _scores(self, block: _Block, weights: F32) -> F32s:
         scores, of_slots = self._scratch(block)[0], self.layout.of_slots(weights)
-        gather(self._of_tokens, block.tokens, self._tables[0], of_slots, scores)
+        gather(self._of_tokens, block.tokens, self._sums, of_slots, scores)
         if block.vectors is not None:
             add_product(block.vectors, self.layout.matrix(weights), scores, False)
         return scores

@@ -14,7 +14,7 @@ from picrf._engine.lbfgs import Settings, minimise
 from picrf._engine.matrices import Matrix
 from picrf._engine.objective import Objective
 from picrf._engine.threads import Team
-from picrf._engine.weights import Layout
+from picrf._engine.weights import Layout, usage
 from picrf._jit import F32, F32s
 
 _SKETCH_AT = (15, 45, 120)
@@ -53,7 +53,12 @@ def learn(
         )
         began = time.perf_counter()
         weights, loss, iterations, converged = minimise(
-            objective, (layout.counts + 1) ** -0.5, settings, team, report, measures=measures
+            objective,
+            (usage(graph, design, layout) + 1) ** -0.5,
+            settings,
+            team,
+            report,
+            measures=measures,
         )
         seconds = (time.perf_counter() - began) / max(iterations, 1)
     padding = layout.matrix(weights)[:, graph.columns :].size

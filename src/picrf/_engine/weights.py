@@ -27,12 +27,10 @@ class Layout:
     """Has an entry for each (attribute, column) with a weight. The weights are in their order."""
     gold_states: I32
     gold_edges: I32
-    counts: F32
-    """By weight: how often the training data uses it. A real value counts as its square."""
 
     @property
     def size(self) -> int:
-        return len(self.counts)
+        return self.edge_place.stop + int(self.slots.nnz)
 
     def matrix(self, weights: NDArray[Any]) -> F32s:
         return weights[: self.edge_place.start].reshape(-1, padded(self.slots.shape[1]))
@@ -86,25 +84,41 @@ def lay_out(
     if backoff:
         edges = sparse.hstack([edges, _tag_pairs(graph)], format="csr")
 
-    gold = ones(graph.column[states[counted]], np.append(0, counted.cumsum()), graph.columns)
-    pairs = _together(design, gold, np.square)
+    pairs = _together(design, _by_column(graph, design, states), np.abs)
     if keep_pairs:
-        kept = keep_pairs(_together(design, gold, np.abs)).astype(bool)
-        pairs = (pairs + kept * np.float32(1e-20)).multiply(kept).tocsr()
-    pairs.sort_indices()
-
-    dense = np.zeros((0, padded(graph.columns)), np.float32)
-    if design.vectors is not None:
-        dense = np.zeros((design.vectors.shape[1], dense.shape[1]), np.float32)
-        dense[:, : graph.columns] = (gold.T @ np.square(design.vectors)).T
-    counts = np.concatenate([dense.ravel(), edges.T @ gold_edges, pairs.data], dtype=np.float32)
+        pairs = keep_pairs(pairs).astype(bool).tocsr()
+        pairs.eliminate_zeros()
+    pairs.sum_duplicates()
     slots = ones(pairs.indices, pairs.indptr, graph.columns)
-    return Layout(len(dense), edges, slots, states, gold_edges, counts)
+    dimensions = 0 if design.vectors is None else design.vectors.shape[1]
+    return Layout(dimensions, edges, slots, states, gold_edges)
 
 
-def _together(design: Design, gold: Matrix, size: Callable[[Any], Any]) -> Matrix:
+def usage(graph: Graph, design: Design, layout: Layout) -> F32:
+    """By weight: how often the training data uses it. A real value counts as its square."""
+    counts, by_column = (
+        np.zeros(layout.size, np.float32),
+        _by_column(graph, design, layout.gold_states),
+    )
+    if design.vectors is not None:
+        layout.matrix(counts)[:, : graph.columns] = (by_column @ np.square(design.vectors)).T
+    counts[layout.edge_place] = layout.edges.T @ layout.gold_edges
+    if layout.slots.nnz:
+        layout.of_slots(counts)[:] = _together(design, by_column, np.square)[
+            layout.slots.tocoo().coords
+        ]
+    return counts
+
+
+def _by_column(graph: Graph, design: Design, states: I32) -> Matrix:
+    """For each column, the counted tokens whose gold column it is."""
+    counted = design.counted
+    bounds = np.append(np.int32(0), counted.cumsum(dtype=np.int32))
+    return ones(graph.column[states[counted]], bounds, graph.columns).T.tocsr()
+
+
+def _together(design: Design, by_column: Matrix, size: Callable[[Any], Any]) -> Matrix:
     """For each attribute and column, the total size of the values seen with that gold column."""
-    by_column = gold.T.tocsr()
 
     def totals_of(matrix: Matrix) -> Matrix:
         if not only_ones(matrix):
