@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from picrf._engine.matrices import added, numbering, product, renumbered
+from picrf._engine.matrices import added, numbering, ones_at, product, renumbered, rows_of, stacked
 
 
 @pytest.mark.parametrize("rows", [0, 1, 7])
@@ -18,3 +18,8 @@ def test_each_operation_equals_the_dense_one(rows, share):
     assert np.array_equal(product(sparse_a, sparse_c).toarray(), a @ c)
     chosen = renumbered(sparse_a, numbering(np.array([3, 0]), 5, first=1), 3)
     assert np.array_equal(chosen.toarray(), a[:, [0, 3, 0]] * [0, 1, 1])
+    order = random.permutation(rows).repeat(2)
+    assert np.array_equal(rows_of(sparse_a, order).toarray(), a[order])
+    marks = ones_at(np.where(b != 0, np.arange(5, dtype=np.int32), -1), 5)
+    assert np.array_equal(stacked([marks, sparse_a]).toarray(), np.vstack([b != 0, a]))
+    assert np.array_equal(stacked([marks, marks]).toarray(), np.vstack([b != 0, b != 0]))

@@ -9,13 +9,14 @@ from engine.twins import TYPES, edge_names, every_model, graph_of
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, sparse
 
+from picrf._engine import arranging
 from picrf._engine import objective as objective_module
 from picrf._engine.design import Design
 from picrf._engine.lbfgs import Settings
 from picrf._engine.objective import Objective
 from picrf._engine.threads import Team
 from picrf._engine.training import learn
-from picrf._engine.weights import lay_out
+from picrf._engine.weights import lay_out, usage
 
 ATTRIBUTES = 14
 
@@ -47,7 +48,8 @@ class Corpus:
             uses, bundles = sparse.csr_array(uses), sparse.csr_array(bundles)
         if dense:
             vectors = random.normal(size=(len(tags), 3)).astype(np.float32)
-        self.design = Design(bounds, tags, sparse.csr_array(direct), uses, bundles, vectors)
+        self.plain = Design(bounds, tags, sparse.csr_array(direct), uses, bundles, vectors)
+        self.design = arranging.arranged(self.plain, lay_out(self.graph, self.plain).slots)
 
     def true_loss(self, edge_scores, attribute_scores, matrix):
         """The loss of the model that would be saved."""
@@ -101,6 +103,49 @@ def test_gradient_with_extreme_weights():
 def test_gradient_over_many_blocks(monkeypatch):
     monkeypatch.setattr(objective_module, "_CELLS_IN_A_BLOCK", 64)
     check(Corpus("precursor", "iob2", 50), backoff=True)
+
+
+@pytest.mark.parametrize("real", [False, True])
+def test_arranging_keeps_each_tokens_attributes(real, monkeypatch):
+    monkeypatch.setattr(arranging, "_TOKENS_AT_ONCE", 7)
+    corpus = Corpus("precursor", "bioes", 30, real=real)
+    design = corpus.design
+    assert 0 < design.singles < design.bundles.shape[0] < design.singles + 30
+    assert design.direct.nnz
+    assert_array_equal((design.direct + design.uses @ design.bundles).toarray(), corpus.values)
+
+
+def test_a_design_need_not_be_arranged():
+    corpus = Corpus("precursor", "iob2")
+    corpus.design = corpus.plain
+    check(corpus, backoff=False)
+
+
+def test_chosen_sequences_give_what_they_would_alone():
+    corpus = Corpus("precursor", "bioes", 60)
+    plain, kept = corpus.plain, corpus.random.random(60) < 0.5
+    lengths = np.diff(plain.bounds)
+    chosen, bounds = kept.repeat(lengths), np.append(0, lengths[kept].cumsum()).astype(np.int32)
+    tags, direct, uses = (each[chosen] for each in (plain.tags, plain.direct, plain.uses))
+    alone = Design(bounds, tags, direct, uses, plain.bundles, plain.vectors[chosen])
+    results = []
+    for design in (alone, corpus.design.only(chosen)):
+        corpus.design = design
+        layout = lay_out(corpus.graph, corpus.design, backoff=True)
+        weights = np.random.default_rng(0).uniform(-1, 1, layout.size).astype(np.float32)
+        loss, gradient = corpus.evaluate(layout, weights)
+        results.append([loss, *gradient, *usage(corpus.graph, corpus.design, layout)])
+    assert layout.size < lay_out(corpus.graph, plain, backoff=True).size
+    assert_allclose(*results, rtol=1e-5, atol=1e-4)
+
+
+def test_usage_counts_each_weight_along_the_gold_paths():
+    corpus = Corpus("precursor", "io", real=False, dense=False)
+    layout = lay_out(corpus.graph, corpus.design)
+    counts = usage(corpus.graph, corpus.design, layout)
+    gold = np.eye(len(corpus.tags))[corpus.design.tags]
+    assert_array_equal(layout.attribute_scores(counts).toarray(), corpus.values.T @ gold)
+    assert layout.edge_scores(counts).sum() == len(gold) + len(corpus.gold)
 
 
 def test_threads_change_no_bit(monkeypatch):

@@ -1,3 +1,6 @@
+from collections import Counter
+from itertools import compress
+
 import numpy as np
 import pytest
 from features import reading
@@ -16,13 +19,14 @@ NOTES = [
 ]
 
 
-def attributes(templates, tokens):
+def attributes(templates, tokens, needed=None):
     """Each token's attributes by name. None may count twice, and no two may share a name."""
-    found = collect(Extractor(templates), tokens)
+    extractor = Extractor(templates)
+    found = collect(extractor, tokens, needed)
     matrix = (found.direct + found.uses @ found.bundles).toarray()
     names = np.array([found.names.name(n, templates) for n in range(matrix.shape[1])])
     assert matrix.max() == 1
-    assert len(set(names)) == len(set(found.keys)) == len(names)
+    assert len(set(names)) == len(set(found.names.keys(extractor.seeds))) == len(names)
     return [set(names[row > 0]) for row in matrix]
 
 
@@ -99,11 +103,22 @@ def test_clinical_features_learn_no_spacing_from_a_file_that_has_none(tmp_path):
     assert spaced == joined
 
 
+def test_a_seldom_seen_pair_is_kept_only_if_some_token_with_it_is_needed():
+    templates, tokens = templates_of("clinical"), tokenize(training_notes()[:15])
+    needed, whole = np.arange(len(tokens)) % 7 == 0, attributes(templates, tokens)
+    counts = Counter(name for own in whole for name in own)
+    wanted = set().union(*compress(whole, needed))
+    spared = {name for name, count in counts.items() if " & " in name and count <= 2} - wanted
+    assert {counts[name] for name in spared} == {1, 2}
+    assert attributes(templates, tokens, needed) == [own - spared for own in whole]
+
+
 def test_keys_never_change():
     """Saved models hold them."""
     templates = ["token.lower[0]", "token.lower[-1]&token.shape[0]"]
-    found = collect(Extractor(templates), tokenize(["Fever"]))
-    keys = {found.names.name(n, templates): hex(key) for n, key in enumerate(found.keys)}
+    extractor = Extractor(templates)
+    names = collect(extractor, tokenize(["Fever"])).names
+    keys = {names.name(n, templates): hex(key) for n, key in enumerate(names.keys(extractor.seeds))}
     assert keys == {
         "token.lower[-1]=<edge> & token.shape[0]=Aa": "0xfddadd903ac4d14c",
         "token.lower[0]=<edge>": "0xf5235329bb271571",
@@ -114,7 +129,8 @@ def test_keys_never_change():
 def test_the_keys_of_each_template_spread_over_a_table():
     """A table's slot is a key's lowest bits, so keys that agree there make look-ups slow."""
     templates = templates_of("clinical", spacing=True)
-    found = collect(Extractor(templates), tokenize(training_notes()))
+    extractor = Extractor(templates)
+    names = collect(extractor, tokenize(training_notes())).names
     for n, template in enumerate(templates):
-        keys = found.keys[found.names.parts[:, 0] == n]
+        keys = names.keys(extractor.seeds)[names.parts[:, 0] == n]
         assert len(set(keys % 256)) >= min(len(keys), 256) / 2, template

@@ -32,7 +32,7 @@ TEMPLATES = {
 def random_model(templates):
     """A scorer, and its weights by key."""
     extractor, random = Extractor(templates), np.random.default_rng(0)
-    keys = collect(extractor, tokenize(training_notes()[:20])).keys
+    keys = collect(extractor, tokenize(training_notes()[:20])).names.keys(extractor.seeds)
     shape = len(keys), COLUMNS
     weights = (random.normal(size=shape) * (random.random(shape) < 0.2)).astype(np.float32)
     stored = sparse.csr_array(weights)
@@ -46,7 +46,8 @@ def test_tagging_scores_tokens_as_training_does(name):
     for notes in (training_notes()[10:30], unseen_notes(), ["", "a" * 500, "😀"], training_notes()):
         tokens = tokenize(notes)
         found = collect(scorer.extractor, tokens)
-        weights = np.array([by_key.get(key, np.zeros(COLUMNS)) for key in found.keys.tolist()])
+        keys = found.names.keys(scorer.extractor.seeds).tolist()
+        weights = np.array([by_key.get(key, np.zeros(COLUMNS)) for key in keys])
         expected = (found.direct + found.uses @ found.bundles) @ weights
         assert_allclose(scorer.read(tokens)[0][:, :COLUMNS], expected, rtol=0, atol=1e-5)
 

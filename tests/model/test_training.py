@@ -8,6 +8,7 @@ from model.corpus import found, note
 
 import picrf
 from picrf import Document, Entity, PicrfError
+from picrf._model import problem
 from picrf._model.container import unpack
 
 ONE = [note("no [symptom fever] on [test CT]")]
@@ -220,3 +221,17 @@ def test_a_failed_command_leaves_the_earlier_model(cli, tmp_path):
         assert result.stderr.startswith(f"error: {flags[0]}")
         assert result.stderr.count("\n") == 1
     assert (tmp_path / "model").read_bytes() == b"earlier"
+
+
+def test_only_a_large_corpus_spares_its_rare_word_pairs_outside_entities(monkeypatch):
+    def features():
+        parts = train(ONE)._parts
+        templates = parts.scorer.extractor.templates
+        return {parts.names.name(n, templates) for n in range(len(parts.names.parts))}
+
+    whole = features()
+    monkeypatch.setattr(problem, "_LARGE", 3)
+    spared = whole - features()
+    assert all(" & " in name for name in spared)
+    assert "token.lower[-1]=fever & token.lower[0]=on" in spared
+    assert "token.lower[0]=fever & token.lower[1]=on" in whole - spared

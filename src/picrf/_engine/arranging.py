@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from picrf._engine.design import Design
 from picrf._engine.matrices import (
@@ -29,10 +28,7 @@ _SELDOM = 2
 def arranged(design: Design, slots: Matrix) -> Design:
     """A common attribute becomes a bundle of its own, and a bundle that is seldom used is undone.
     `slots` are a `Layout`'s. They bear on speed alone, so one arrangement serves every fold."""
-    tokens, attributes = design.direct.shape
-    uses, bundles = design.uses, design.bundles
-    if uses is None or bundles is None:
-        uses, bundles = (sparse.csr_array(shape) for shape in [(tokens, 0), (0, attributes)])
+    (tokens, attributes), (uses, bundles) = design.direct.shape, design.bundled
     times_used = _column_counts(uses)
     reused, seldom = np.flatnonzero(times_used > _SELDOM), np.flatnonzero(times_used <= _SELDOM)
     mentions = _column_counts(design.direct) + _column_counts(bundles)

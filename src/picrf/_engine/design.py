@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from picrf._engine.matrices import Matrix, added, product, rows_of
 from picrf._jit import I32, F32s
@@ -32,6 +33,14 @@ class Design:
 
     def only(self, chosen: NDArray[np.bool_]) -> "Design":
         return replace(self, chosen=chosen)
+
+    @property
+    def bundled(self) -> tuple[Matrix, Matrix]:
+        """`uses` and `bundles`, which are empty if there are none."""
+        if self.uses is not None:
+            return self.uses, self.bundles
+        tokens, attributes = self.direct.shape
+        return sparse.csr_array((tokens, 0)), sparse.csr_array((0, attributes))
 
     @property
     def counted(self) -> NDArray[np.bool_]:

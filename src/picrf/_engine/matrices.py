@@ -1,4 +1,4 @@
-"""Sparse matrices of few rows and very many columns.
+"""Sparse matrices of very many columns, whose entries are mostly ones.
 
 SciPy's sums, products and choices of columns each take time for every column, which for a block of
 tokens is most of their work. These take time for the entries alone. They may leave several entries

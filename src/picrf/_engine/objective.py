@@ -34,7 +34,8 @@ class _Block:
 
 class Objective:
     """Scores are made in three stages, each from the weights and the stages before it: a row for
-    each common attribute, a row for each bundle, and then the tokens. The first two share a table.
+    each of the design's `singles`, a row for each other bundle, and then the tokens. The first
+    two share a table. It is much faster if the design has been `arranged`.
     """
 
     def __init__(self, graph: Graph, design: Design, layout: Layout, team: Team) -> None:
@@ -135,12 +136,7 @@ class Objective:
 
 def _recipes(design: Design, layout: Layout) -> tuple[Recipe, Recipe]:
     """For the table's rows, and for the tokens. The second is the design itself, not a copy."""
-    (tokens, attributes), uses, bundles = design.direct.shape, design.uses, design.bundles
-    if uses is None or bundles is None:
-        uses, bundles = (
-            ones(np.empty(0), np.zeros(tokens + 1), 0),
-            ones(np.empty(0), np.zeros(1), 0),
-        )
+    attributes, (uses, bundles) = design.direct.shape[1], design.bundled
     rows = numbering(bundles.indices[: design.singles], attributes).take(bundles.indices)
     rows[: design.singles] = -1
     links, loose = (

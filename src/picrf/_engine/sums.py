@@ -24,10 +24,8 @@ class Sparse(NamedTuple):
     @classmethod
     def of(cls, matrix: Matrix) -> "Sparse":
         values = np.empty(0) if only_ones(matrix) else matrix.data
-        places = (each.astype(np.int32, copy=False) for each in (matrix.indptr, matrix.indices))
-        return cls(
-            *(each.view(np.uint32) for each in places), values.astype(np.float32, copy=False)
-        )
+        bounds, columns = (a.astype(np.int32, copy=False) for a in (matrix.indptr, matrix.indices))
+        return cls(bounds.view(np.uint32), columns.view(np.uint32), np.asarray(values, np.float32))
 
 
 class Recipe(NamedTuple):

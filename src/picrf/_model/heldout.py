@@ -54,7 +54,9 @@ def hold_out(
 
 
 def _are_among(spans: I32s, gold: I32s) -> NDArray[np.bool_]:
-    return np.isin(*(np.ascontiguousarray(each).view("V12").ravel() for each in (spans, gold)))
+    """Each span's twelve bytes are compared as one value."""
+    ours, theirs = (np.ascontiguousarray(each).view("V12").ravel() for each in (spans, gold))
+    return np.isin(ours, theirs)
 
 
 def _found_in(
