@@ -8,6 +8,7 @@ from model.corpus import found, note
 
 import picrf
 from picrf import Document, Entity, PicrfError
+from picrf._demo import training_notes
 from picrf._model import problem
 from picrf._model.container import unpack
 
@@ -235,3 +236,10 @@ def test_only_a_large_corpus_spares_its_rare_word_pairs_outside_entities(monkeyp
     assert all(" & " in name for name in spared)
     assert "token.lower[-1]=fever & token.lower[0]=on" in spared
     assert "token.lower[0]=fever & token.lower[1]=on" in whole - spared
+
+
+def test_a_crf_that_finds_nothing_in_held_out_notes_goes_uncalibrated_and_says_so(said):
+    model = train(training_notes(), c1=1e6, evidence=False)
+    assert (model.options.calibrate, model.options.evidence) == (False, False)
+    assert "found no entity in held-out notes" in said.text
+    assert model.tag(training_notes()[0]) == []

@@ -96,17 +96,14 @@ def lay_out(
 
 def usage(graph: Graph, design: Design, layout: Layout) -> F32:
     """By weight: how often the training data uses it. A real value counts as its square."""
-    counts, by_column = (
-        np.zeros(layout.size, np.float32),
-        _by_column(graph, design, layout.gold_states),
-    )
+    counts = np.zeros(layout.size, np.float32)
+    by_column = _by_column(graph, design, layout.gold_states)
     if design.vectors is not None:
         layout.matrix(counts)[:, : graph.columns] = (by_column @ np.square(design.vectors)).T
     counts[layout.edge_place] = layout.edges.T @ layout.gold_edges
     if layout.slots.nnz:
-        layout.of_slots(counts)[:] = _together(design, by_column, np.square)[
-            layout.slots.tocoo().coords
-        ]
+        pairs = _together(design, by_column, np.square)
+        layout.of_slots(counts)[:] = pairs[layout.slots.nonzero()]
     return counts
 
 
@@ -122,9 +119,8 @@ def _together(design: Design, by_column: Matrix, size: Callable[[Any], Any]) -> 
 
     def totals_of(matrix: Matrix) -> Matrix:
         if not only_ones(matrix):
-            matrix = sparse.csr_array(
-                (size(matrix.data), matrix.indices, matrix.indptr), matrix.shape
-            )
+            parts = size(matrix.data), matrix.indices, matrix.indptr
+            matrix = sparse.csr_array(parts, matrix.shape)
         return by_column @ matrix
 
     totals = totals_of(design.direct)

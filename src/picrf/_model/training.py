@@ -59,6 +59,12 @@ def fit(
         options = tuned(problem, options, threads)
     if options.calibrate:  # First, so that its folds do not share memory with the final weights.
         held = candidates(problem, options, threads)
+        if not len(held.spans):
+            log.warning(
+                "Document evidence and calibration are off: the CRF found no entity in held-out "
+                "notes. Lower --c1 and --c2, or annotate more."
+            )
+            held, options = None, replace(options, evidence=False, calibrate=False)
     learned = problem.learn(options, threads)
     (attributes, names), text_of = problem.in_use(learned, extractor.seeds), problem.text_of
     corpus = {
