@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from picrf._engine.chain import Chain, longest_first
 from picrf._engine.design import Design
 from picrf._engine.graph import Graph
-from picrf._engine.matrices import numbering, ones, ranges
+from picrf._engine.matrices import Matrix, numbering, ones, only_ones, ranges
 from picrf._engine.sums import Recipe, Sparse, add_product, gather, scatter, subtract_gold
 from picrf._engine.threads import Team
 from picrf._engine.vectors import LANES, padded, table
@@ -143,11 +143,17 @@ def _recipes(design: Design, layout: Layout) -> tuple[Recipe, Recipe]:
         ones(columns[kept], np.append(0, kept.cumsum())[bundles.indptr], attributes)
         for columns, kept in [(rows, rows >= 0), (bundles.indices, rows < 0)]
     )
-    slots = Sparse.of(layout.slots)
+    slots = _sparse(layout.slots)
     return (
-        Recipe(Sparse.of(links), Sparse.of(loose), slots),
-        Recipe(Sparse.of(uses), Sparse.of(design.direct), slots),
+        Recipe(_sparse(links), _sparse(loose), slots),
+        Recipe(_sparse(uses), _sparse(design.direct), slots),
     )
+
+
+def _sparse(matrix: Matrix) -> Sparse:
+    values = np.empty(0) if only_ones(matrix) else matrix.data
+    bounds, columns = (a.astype(np.int32, copy=False) for a in (matrix.indptr, matrix.indices))
+    return Sparse(bounds.view(np.uint32), columns.view(np.uint32), np.asarray(values, np.float32))
 
 
 def _blocks(design: Design, size: int) -> Iterator[tuple[I32, I32]]:

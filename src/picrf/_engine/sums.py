@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from picrf._engine.graph import Wiring
-from picrf._engine.matrices import Matrix, only_ones
 from picrf._engine.vectors import LANES, fma, load, prefetch, splat, store
 from picrf._jit import F32, I32, U32, F32s, helper, kernel
 
@@ -20,12 +19,6 @@ class Sparse(NamedTuple):
     columns: U32
     values: F32
     """Left empty when all are 1."""
-
-    @classmethod
-    def of(cls, matrix: Matrix) -> "Sparse":
-        values = np.empty(0) if only_ones(matrix) else matrix.data
-        bounds, columns = (a.astype(np.int32, copy=False) for a in (matrix.indptr, matrix.indices))
-        return cls(bounds.view(np.uint32), columns.view(np.uint32), np.asarray(values, np.float32))
 
 
 class Recipe(NamedTuple):
