@@ -65,7 +65,7 @@ _KERNEL_MODULES = (
 )
 _KERNEL_SOURCES = sorted(
     file
-    for some in ("_jit.py", "_engine/*.py", "_features/*.py", "_text/*.py")
+    for some in ("_jit.py", "_engine/*.py", "_features/**/*.py", "_text/*.py")
     for file in Path(__file__).parent.glob(some)
 )
 """All that a kernel may take from another file."""

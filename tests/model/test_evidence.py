@@ -3,6 +3,7 @@
 import logging
 import math
 import random
+import re
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from model.corpus import found, note
 import picrf
 from picrf import PicrfError
 from picrf._features import evidence
+from picrf._features.evidence import facts as groups
 from picrf._features.lexicon import Lexicon
 from picrf._features.phrases import token_keys
 from picrf._text.tokens import tokenize
@@ -69,7 +71,7 @@ def facts_of(text, candidates, annotated=()):
 def test_a_short_form_hears_of_its_long_form():
     candidates = [(0, 1, 0, 0.9), (3, 3, 0, 0.2), (7, 7, 0, 0.1), (7, 7, 1, 0.3)]
     facts = facts_of("kidney disease (KD) is why KD", candidates)
-    assert facts[:, evidence._ABBREVIATION : evidence._LEXICON] == pytest.approx(
+    assert facts[:, groups.ABBREVIATION : groups.LEXICON] == pytest.approx(
         np.array(
             [
                 [0, 0, 0, 1, 1, 0.15],
@@ -84,21 +86,72 @@ def test_a_short_form_hears_of_its_long_form():
 
 def test_overlapping_candidates_are_rivals():
     facts = facts_of("left chest pain", [(0, 2, 0, 0.2), (1, 2, 0, 0.5), (1, 2, 1, 0.1)])
-    assert facts[1, evidence._RIVALS : evidence._SHAPE] == pytest.approx([0.1, 0, 0.2, 0.2, 0.3])
+    assert facts[1, groups.RIVALS : groups.SHAPE] == pytest.approx([0.1, 0, 0.2, 0.2, 0.3])
 
 
 def test_the_lexicon_counts_a_phrase_where_it_is_not_annotated_too():
     facts = facts_of("Cold, cold and cold", [(0, 0, 0, 0.5)], annotated=[(0, 0, 0), (2, 2, 1)])
-    known, odds, share = facts[0, evidence._LEXICON :][:3]
+    known, odds, share = facts[0, groups.LEXICON :][:3]
     assert (known, odds, share) == pytest.approx((1, math.log(1.5 / 2.5), 1 / 3))
 
 
-def test_min_documents_keeps_rare_phrases_out_of_the_second_stage(training):
+def test_a_candidate_is_judged_by_how_its_words_and_neighbours_are_annotated():
+    text = "mild pain, chest pain, back pain, no chest pain"
+    facts = facts_of(text, [(0, 1, 0, 0.5), (3, 4, 0, 0.5)], annotated=[(3, 4, 0), (7, 7, 0)])
+    mild, chest, pain, comma = (rough_odds(*c) for c in ((0, 1), (1, 2), (2, 4), (0, 3)))
+    assert facts[:, groups.WORDS :][:, :6] == pytest.approx(
+        np.array(
+            [
+                [mild, pain, 0, comma, 1, math.log(2)],
+                [min(chest, pain), pain, comma, comma, 0, rough_log(3)],
+            ]
+        ),
+        abs=1e-6,
+    )
+
+
+def rough_log(number):
+    """It joins the logarithms of the powers of two by straight lines."""
+    powers = 2.0 ** np.arange(-1, 8)
+    return np.interp(number, powers, np.log(powers))
+
+
+def rough_odds(hits, seen):
+    return rough_log(hits + 0.5) - rough_log(seen - hits + 0.5)
+
+
+def test_neighbours_in_a_list_are_of_one_sentence():
+    candidates = [(0, 0, 0, 0.9), (2, 2, 0, 0.4), (2, 2, 1, 0.2), (4, 4, 0, 0.7)]
+    facts = facts_of("Fever, cough.\nRash", candidates)
+    assert facts[:, groups.NEIGHBOURS :] == pytest.approx(
+        np.array(
+            [
+                [0, 0.4, 0, 0.6, math.sqrt(0.4)],
+                [0.9, 0, 0.9, 0, math.sqrt(0.9)],
+                [0, 0, 0.9, 0, 0],
+                [0, 0, 0, 0, 0],
+            ]
+        ),
+        abs=1e-6,
+    )
+
+
+def test_the_threshold_is_half_the_held_out_f1_and_at_least_a_third():
+    choose = random.Random(0)
+    clear = [note(f"She took [drug d{n}x] daily and [drug e{n}] too.", n) for n in range(120)]
+    by_chance = [note(choose.choice(["[drug d] ", "d "]) + "x" * n, n) for n in range(1, 500)]
+    thresholds = [picrf.train(c, threads=1)._parts.rescorer.enough for c in (clear, by_chance)]
+    assert thresholds == pytest.approx([1 / 2, 1 / 3])
+
+
+def test_min_documents_keeps_rare_words_and_phrases_out_of_the_second_stage(training):
+    words = {word.lower() for each in training for word in re.findall(r"\w+|\.", each.text)}
     sizes = [
         len(picrf.train(training, min_documents=least, threads=1)._parts.rescorer.lexicon.keys)
         for least in (1, 2)
     ]
-    assert sizes == [2 * len(training), 0]
+    # A drug is also counted as a typed word, a phrase and a typed phrase.
+    assert sizes == [len(words) + 3 * len(training), len(words) - 2 * len(training)]
 
 
 def test_a_small_corpus_trains_without_folds_and_says_so(notes, caplog):

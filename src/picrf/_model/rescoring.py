@@ -13,9 +13,10 @@ import numpy as np
 from picrf._engine.vectors import LANES, add_lanes, fma, load, splat
 from picrf._errors import PicrfError
 from picrf._features import evidence
-from picrf._features.evidence import FACTS
+from picrf._features.evidence.facts import FACTS
+from picrf._features.evidence.precedents import CANDIDATES_AHEAD
 from picrf._features.lexicon import Lexicon
-from picrf._features.tables import LOOK_AHEAD, as_float, expect, float_table, value_of
+from picrf._features.tables import as_float, expect, float_table, value_of
 from picrf._jit import F32, F64, I32, U8, U64, F32s, I32s, U64s, kernel
 from picrf._model.container import NEWER, Arrays, require, take
 from picrf._text.tokens import Tokens
@@ -33,6 +34,7 @@ class Rescorer:
     """One for each type."""
     word_keys: U64
     word_weights: F32
+    version: int = evidence.VERSION
 
     @cached_property
     def _words(self) -> U64:
@@ -40,7 +42,7 @@ class Rescorer:
 
     def apply(self, tokens: Tokens, keys: U64, spans: I32s, own: F64) -> tuple[I32s, F64]:
         """The candidates that become entities, which do not overlap, and their confidence."""
-        found = evidence.gather(tokens, keys, spans, own, self.lexicon)
+        found = evidence.gather(tokens, keys, spans, own, self.lexicon, self.version)
         confidence = _confidence(spans, *found, self.biases, self.fact_weights, self._words)
         (likely,) = (confidence >= self.enough).nonzero()
         best_first = likely[(-confidence[likely]).argsort(kind="stable")].astype(np.int32)
@@ -48,7 +50,7 @@ class Rescorer:
         return spans.take(kept, axis=0), confidence[kept]
 
     def to_stored(self) -> tuple[dict[str, Any], Arrays]:
-        header = {"version": evidence.VERSION, "least": self.least, "enough": self.enough}
+        header = {"version": self.version, "least": self.least, "enough": self.enough}
         return header, {
             "phrase_keys": self.lexicon.keys,
             "phrase_counts": self.lexicon.counts,
@@ -60,7 +62,8 @@ class Rescorer:
 
     @classmethod
     def from_stored(cls, header: dict[str, Any], arrays: Arrays, types: int) -> Self:
-        if header["version"] > evidence.VERSION:
+        version = header["version"]
+        if version > evidence.VERSION:
             raise PicrfError(NEWER)
         least, enough = header["least"], header["enough"]
         require((least is None or 1e-3 <= least <= 1) and 0 <= enough <= 1)
@@ -70,10 +73,11 @@ class Rescorer:
             least,
             enough,
             Lexicon(phrases, take(arrays, "phrase_counts", np.float32, len(phrases), low=1)),
-            take(arrays, "fact_weights", np.float32, FACTS),
+            take(arrays, "fact_weights", np.float32, evidence.RULES[version].facts),
             take(arrays, "biases", np.float32, types),
             words,
             take(arrays, "word_weights", np.float32, len(words)),
+            version,
         )
 
 
@@ -84,13 +88,13 @@ def _confidence(
     odds = np.empty(len(spans))
     for n in range(len(spans)):
         terms = splat(0.0)
-        for chunk in range(0, FACTS, LANES):
+        for chunk in range(0, len(fact_weights), LANES):
             terms = fma(load(facts, n * FACTS + chunk), load(fact_weights, chunk), terms)
         odds[n] = biases[spans[n, 2]] + add_lanes(terms)
-    for place in range(len(words)):
-        for n in range(len(spans)):
-            expect(word_weights, words[place, np.uint64(min(n + LOOK_AHEAD, len(spans) - 1))])
-            odds[n] += as_float(value_of(word_weights, words[place, n]))
+        later = np.uint64(min(n + CANDIDATES_AHEAD, len(spans) - 1))
+        for place in range(words.shape[1]):
+            expect(word_weights, words[later, place])
+            odds[n] += as_float(value_of(word_weights, words[n, place]))
     return 1 / (1 + np.exp(-odds))
 
 

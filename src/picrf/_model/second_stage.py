@@ -12,7 +12,7 @@ from picrf._engine.lbfgs import Settings
 from picrf._engine.matrices import Matrix, numbering, one_hot, ones_at, rows_of, stacked
 from picrf._engine.regression import regress
 from picrf._features import evidence
-from picrf._features.evidence import FACTS, WORDS
+from picrf._features.evidence.facts import FACTS
 from picrf._features.lexicon import Allowed, Lexicon
 from picrf._features.phrases import token_keys
 from picrf._jit import I32, U64, I32s, U64s
@@ -24,8 +24,7 @@ from picrf._options import Options
 from picrf._text.tokens import Tokens
 
 _LEAST = 0.02
-_ENOUGH = 1 / 3
-"""The best F1 comes from a threshold of about half that F1."""
+_LOWEST_THRESHOLD = 1 / 3
 _SETTINGS = Settings(c1=0.0, c2=1.0, delta=1e-4)
 _SPARSE_VALUE = 0.3
 """The value of a type or a word. A small value is a strong penalty, as rare features need."""
@@ -44,6 +43,7 @@ class Examples:
     """Held-out candidates, as the regression sees them."""
 
     least: float | None
+    enough: float
     lexicon: Lexicon
     word_keys: U64
     features: Matrix
@@ -65,10 +65,10 @@ class Examples:
 
         # Like the CRF, the lexicon that judges a candidate must not have seen its note.
         parts, members = [], []
-        edges = np.empty((len(held.spans), WORDS), np.uint64)
+        edges = np.empty((len(held.spans), len(evidence.RULES[evidence.VERSION].pairs)), np.uint64)
         for fold in masks(text_of):
             own = np.flatnonzero(fold[held.spans[:, 0]])
-            facts, edges.T[:, own] = evidence.gather(
+            facts, edges[own] = evidence.gather(
                 tokens, keys, held.spans[own], held.probabilities[own], lexicon_of(~fold)
             )
             if least is None:
@@ -82,9 +82,9 @@ class Examples:
             others = (rows_of(each, own) * _SPARSE_VALUE for each in (kinds, words))
             parts[n] = sparse.hstack([parts[n], *others], "csr", np.float32)
         lexicon = lexicon_of(np.full(len(tokens), least is not None))
-        return cls(
-            least, lexicon, word_keys, stacked(parts), held.are_right[np.concatenate(members)]
-        )
+        enough = _enough(held, gold) if least else 0.0
+        are_right = held.are_right[np.concatenate(members)]
+        return cls(least, enough, lexicon, word_keys, stacked(parts), are_right)
 
     def train(self, threads: int) -> Rescorer:
         weights, bias = regress(self.features, self.are_right, _SETTINGS, threads)
@@ -92,7 +92,7 @@ class Examples:
         of_facts, of_types, of_words = np.split(weights.astype(np.float32), cuts)
         return Rescorer(
             self.least,
-            _ENOUGH if self.least else 0.0,
+            self.enough,
             self.lexicon,
             of_facts,
             of_types * _SPARSE_VALUE + bias,
@@ -101,12 +101,18 @@ class Examples:
         )
 
 
+def _enough(held: HeldOut, gold: Gold) -> float:
+    """The best F1 comes from a threshold of half that F1 (Lipton and colleagues, 2014)."""
+    likely = held.are_right[held.probabilities > 0.5]
+    return max(int(likely.sum()) / (len(likely) + sum(gold.counts.values())), _LOWEST_THRESHOLD)
+
+
 def _words(edges: U64s, spans: I32s, allowed: Allowed, wanted: bool) -> tuple[U64, Matrix]:
     """The keys that recur at the candidates' edges, in order, and which candidate has which."""
     keys, counts = np.unique(edges, return_counts=True)
     numbers = keys.searchsorted(edges.ravel())
     usable = (counts > 1) & wanted
-    usable[numbers[~allowed(edges.ravel(), spans[:, 0].repeat(WORDS))]] = False
+    usable[numbers[~allowed(edges.ravel(), spans[:, 0].repeat(edges.shape[1]))]] = False
     chosen = numbering(np.flatnonzero(usable), len(keys))[numbers].reshape(edges.shape)
     return keys[usable], ones_at(chosen, int(usable.sum()))
 
