@@ -109,7 +109,7 @@ def _pair_keys(
     parts = np.empty(len(_PARTS), np.uint64)
     for n in range(len(spans)):
         first, last = np.uint32(spans[n, 0]), np.uint32(spans[n, 1])
-        parts[0], parts[1], parts[2] = spans[n, 2] + 1, min(last - first, 6), phrases[n]
+        parts[0], parts[1], parts[2] = spans[n, 2] + 1, min(int(last - first), 6), phrases[n]
         parts[3], parts[4] = keys[first], keys[last]
         for side in range(2):
             parts[5 + side], parts[7 + side] = beside[n, side], facts[n, NEIGHBOURS + side] > 0.5
