@@ -6,16 +6,21 @@ from pathlib import Path
 import pytest
 
 import picrf
+from picrf._features import evidence
 from picrf._model.container import FORMAT_VERSION
 
 SAVED = Path(__file__).parent / "saved"
 VERSIONS = range(1, FORMAT_VERSION + 1)
+MODELS = [
+    *(f"format-{n}" for n in VERSIONS),  # With a dictionary, negation and the first evidence.
+    *(f"evidence-{n}" for n in range(2, evidence.VERSION + 1)),  # Noisy labels make facts matter.
+]
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-def test_a_model_with_a_dictionary_evidence_and_negation(version):
-    model = picrf.load(SAVED / f"format-{version}.picrf")
-    for note in picrf.read(SAVED / f"format-{version}.jsonl"):
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_tags_as_it_did(name):
+    model = picrf.load(SAVED / f"{name}.picrf")
+    for note in picrf.read(SAVED / f"{name}.jsonl"):
         assert model.tag(note.text) == [
             replace(entity, confidence=pytest.approx(entity.confidence, abs=1e-4))
             for entity in note.entities
