@@ -11,12 +11,12 @@ import numpy as np
 from picrf._features.abbreviations import find_definitions
 from picrf._features.evidence.facts import FACTS, NEIGHBOURS, WORDS
 from picrf._features.evidence.mentions import long_forms, mentions
-from picrf._features.evidence.precedents import of_phrases, of_words
-from picrf._features.evidence.surroundings import neighbours, rivals, shapes
+from picrf._features.evidence.precedents import CANDIDATES_AHEAD, expect_words, of_phrase, of_words
+from picrf._features.evidence.surroundings import neighbours, rivals, shape
 from picrf._features.hashing import mix
 from picrf._features.lexicon import Lexicon, phrase_key
 from picrf._features.sources import SOURCES, Strings
-from picrf._jit import F64, I32, U8, U64, F32s, I32s, U64s, allocating_helper, kernel
+from picrf._jit import F64, I32, U8, U64, F32s, I32s, U64s, allocating_helper, helper, kernel
 from picrf._text.alphabet import ALPHABET, Alphabet
 from picrf._text.tokens import Tokens
 
@@ -88,18 +88,36 @@ def _gather(
         some = slice(cuts[note], cuts[note + 1])
         spans, own, facts = all_spans[some], probabilities[some], all_facts[some]
         facts.ravel()[:] = 0
-        phrases = np.empty(len(spans), np.uint64)
-        for n in range(len(spans)):
-            phrases[n] = phrase_key(keys, spans[n, 0], spans[n, 1])
         rivals(spans, own, facts)
-        shapes(tokens, gaps, alphabet, spans, facts)
         beside = neighbours(keys, sequences, spans, own, facts)
-        of_phrases(lexicon, spans, phrases, facts)
-        of_words(lexicon, keys, spans, beside, facts)
+        phrases = np.empty(len(spans), np.uint64)
+        _look_at_each(tokens, keys, gaps, alphabet, lexicon, spans, beside, phrases, facts)
         defined = definitions[definition_cuts[note] : definition_cuts[note + 1]]
         mentions(defined, long_firsts, shorts, spans, phrases, own, facts)
         _pair_keys(pairs, keys, spans, phrases, beside, facts, words[some])
     return all_facts, words
+
+
+@helper
+def _look_at_each(
+    tokens: Strings,
+    keys: U64,
+    gaps: U8,
+    alphabet: Alphabet,
+    lexicon: U64,
+    spans: I32s,
+    beside: U64s,
+    phrases: U64,
+    facts: F32s,
+) -> None:
+    """The loops over a candidate's tokens follow each other, so the CPU predicts their length."""
+    for n in range(np.uint32(len(spans))):
+        later = np.uint32(min(n + CANDIDATES_AHEAD, len(spans) - 1))
+        expect_words(lexicon, keys, spans[later], beside[later])
+        phrases[n] = phrase_key(keys, spans[n, 0], spans[n, 1])
+        shape(tokens, gaps, alphabet, spans[n], facts[n])
+        of_phrase(lexicon, spans[n], phrases[n], facts[n])
+        of_words(lexicon, keys, spans[n], beside[n], facts[n])
 
 
 @allocating_helper

@@ -26,6 +26,6 @@ def rough_log(number: np.float32) -> np.float32:
 
 
 @helper
-def log_odds(probability: float) -> float:
+def log_odds(probability: float) -> np.float32:
     bounded = min(max(probability, 0.005), 0.999)
-    return math.log(bounded / (1 - bounded))
+    return np.log(np.float32(bounded / (1 - bounded)))

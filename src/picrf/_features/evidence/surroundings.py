@@ -6,7 +6,7 @@ import numpy as np
 
 from picrf._features.evidence.facts import NEIGHBOURS, OWN, RIVALS, SHAPE, log, log_odds
 from picrf._features.sources import Strings
-from picrf._jit import F64, I32, U8, U64, F32s, I32s, U64s, allocating_helper, helper
+from picrf._jit import F32, F64, I32, U8, U64, F32s, I32s, U64s, allocating_helper, helper
 from picrf._text.alphabet import SYLLABLE, Alphabet
 from picrf._text.tokenizer import JOINED
 
@@ -18,48 +18,47 @@ _OPENERS, _CLOSERS = (ord("("), ord("[")), (ord(")"), ord("]"))
 def rivals(spans: I32s, own: F64, facts: F32s) -> None:
     """How probable the candidates are that overlap it: those with its edges, those of its type
     with its start or its end, and over its length those of its type and of any."""
-    for n in range(len(spans)):
-        facts[n, OWN], facts[n, OWN + 1] = log_odds(own[n]), own[n]
-        for other in range(n + 1, len(spans)):
-            shared = min(spans[n, 1], spans[other, 1]) - spans[other, 0] + 1
-            if shared <= 0:
+    for n in range(np.uint32(len(spans))):
+        first, last, kind, mine = spans[n, 0], spans[n, 1], spans[n, 2], np.float32(own[n])
+        for other in range(np.uint32(n + 1), np.uint32(len(spans))):
+            if spans[other, 0] > last:
                 break
-            starts, ends = spans[n, 0] == spans[other, 0], spans[n, 1] == spans[other, 1]
-            typed = spans[n, 2] == spans[other, 2]
-            for one, rival in ((n, other), (other, n)):
-                part = shared / (spans[one, 1] - spans[one, 0] + 1)
-                facts[one, RIVALS] += own[rival] * (starts and ends)
-                facts[one, RIVALS + 1] += own[rival] * (starts and typed)
-                facts[one, RIVALS + 2] += own[rival] * (ends and typed)
-                facts[one, RIVALS + 3] += own[rival] * part * typed
-                facts[one, RIVALS + 4] += own[rival] * part
+            shared = np.float32(min(last, spans[other, 1]) - spans[other, 0] + 1)
+            starts, ends = first == spans[other, 0], last == spans[other, 1]
+            typed = kind == spans[other, 2]
+            for one, rival in ((n, np.float32(own[other])), (other, mine)):
+                facts[one, RIVALS] += rival * np.float32(starts & ends)
+                facts[one, RIVALS + 1] += rival * np.float32(starts & typed)
+                facts[one, RIVALS + 2] += rival * np.float32(ends & typed)
+                facts[one, RIVALS + 3] += rival * (shared * np.float32(typed))
+                facts[one, RIVALS + 4] += rival * shared
+        facts[n, RIVALS + 3] /= np.float32(last - first + 1)
+        facts[n, RIVALS + 4] /= np.float32(last - first + 1)
+        facts[n, OWN], facts[n, OWN + 1] = log_odds(own[n]), mine
 
 
 @helper
-def shapes(tokens: Strings, gaps: U8, alphabet: Alphabet, spans: I32s, facts: F32s) -> None:
+def shape(tokens: Strings, gaps: U8, alphabet: Alphabet, span: I32, facts: F32) -> None:
     """Its length, and whether it is in capitals, leaves a bracket open, or cuts a word."""
     (codes, starts, ends), (kinds, _, shapes) = tokens, alphabet
-    for n in range(len(spans)):
-        first, last = spans[n, 0], spans[n, 1]
-        letters = capitals = depth = 0
-        for token in range(np.uint32(first), np.uint32(last + 1)):
-            code = codes[starts[token]]
-            depth += (code == _OPENERS[0]) + (code == _OPENERS[1])
-            depth -= (code == _CLOSERS[0]) + (code == _CLOSERS[1])
-            letters += ends[token] - starts[token]
-        place = np.uint64(starts[first])
-        while place < np.uint64(ends[last]) and 2 * capitals <= letters:
-            capitals += shapes[codes[place]] == _CAPITAL
-            place += np.uint64(1)
-        facts[n, SHAPE], facts[n, SHAPE + 1] = log(last - first + 1), log(letters)
-        facts[n, SHAPE + 2] = first == last
-        facts[n, SHAPE + 3] = 2 * capitals > letters
-        facts[n, SHAPE + 4] = depth != 0
-        for side in range(2):
-            token = last + 1 if side else first
-            if 0 < token < len(gaps) and gaps[token] == JOINED:
-                before, after = kinds[codes[starts[token - 1]]], kinds[codes[starts[token]]]
-                facts[n, SHAPE + 5 + side] = min(before, after) >= SYLLABLE
+    first, last = np.uint32(span[0]), np.uint32(span[1])
+    letters = capitals = depth = 0
+    for token in range(first, np.uint32(last + 1)):
+        code = codes[np.uint32(starts[token])]
+        depth += (code == _OPENERS[0]) + (code == _OPENERS[1])
+        depth -= (code == _CLOSERS[0]) + (code == _CLOSERS[1])
+        letters += ends[token] - starts[token]
+    for place in range(np.uint32(starts[first]), np.uint32(ends[last])):
+        capitals += shapes[codes[place]] == _CAPITAL
+    facts[SHAPE], facts[SHAPE + 1] = log(span[1] - span[0] + 1), log(letters)
+    facts[SHAPE + 2] = first == last
+    facts[SHAPE + 3] = 2 * capitals > letters
+    facts[SHAPE + 4] = depth != 0
+    for side in range(2):
+        token = span[1] + 1 if side else span[0]
+        if 0 < token < len(gaps) and gaps[token] == JOINED:
+            before, after = kinds[codes[starts[token - 1]]], kinds[codes[starts[token]]]
+            facts[SHAPE + 5 + side] = min(before, after) >= SYLLABLE
 
 
 @allocating_helper
