@@ -82,6 +82,7 @@ def _fill(lookup: Lookup, attributes: AttributeScores, many: int) -> None:
 @allocating_helper
 def add_weights(lookup: Lookup, keys: U64, rows: I32, scores: F32s) -> None:
     """Add each key's weights to its row of `scores`, in an order set by that row's keys alone.
+    A row that is not padded has zeros added to what follows it, to the end of a vector.
 
     No CPU can predict whether a key is known, or how many entries it has. So nothing branches on
     that: each step writes every item to a list, and keeps it by adding one to the list's length.

@@ -1,5 +1,6 @@
 """For tagging: each token's score in each column."""
 
+import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from picrf._engine.vectors import LANES, load, padded, prefetch, splat, store, table
+from picrf._engine.vectors import LANES, if_less, load, prefetch, splat, store, table
 from picrf._features.extraction import Extractor, Fresh, Vocabulary
 from picrf._features.joints import Joints, fill_joint_keys, room_around, shifted
 from picrf._features.lookup import AttributeScores, Lookup, add_weights
@@ -20,8 +21,9 @@ _WORDS = ("token", "lower")
 _TOKENS_AT_ONCE = 128
 _TOKENS_AHEAD = 8
 _VALUES_AT_ONCE = 1024
+_LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 _SPARE_ROWS = 2**12
-_GROWTH = 128  # To full size in one step. Freed tables of a middle size would stay in the heap.
+_GROWTH = 128  # To full size in one step, as each step copies the table.
 _CACHE_BYTES = 2**25  # For each source, in each thread that tags.
 
 
@@ -29,7 +31,7 @@ class _Bundles(NamedTuple):
     """What one-term templates say of a batch of tokens."""
 
     sums: F32s
-    """The summed scores of each bundle."""
+    """The summed scores of each bundle, in rows that are not padded."""
     strings: I32s
     """By source and token: the number of its string."""
     slots: I32s
@@ -71,14 +73,15 @@ def _find_bundles(bundles: _Bundles, room: U8s, start: int, count: int, places: 
 
 @helper
 def _sum_bundles(sums: F32s, places: I64s, scores: F32s) -> None:
-    width = scores.shape[1]
+    width, lanes = scores.shape[1], load(_LANE_NUMBERS, 0)
     for n in range(len(scores)):
         for chunk in range(0, width, LANES):
             total = splat(0.0)
             for slot in range(len(places)):
                 prefetch(sums, places[slot, np.uint64(n + _TOKENS_AHEAD)] + chunk)
                 total = total + load(sums, places[slot, n] + chunk)
-            store(scores, n * width + chunk, total)
+            own = if_less(lanes, splat(sums.shape[1] - chunk), total, splat(0.0))
+            store(scores, n * width + chunk, own)
 
 
 @kernel
@@ -130,9 +133,9 @@ class _Cache:
     source has its own run of rows in one table."""
 
     def __init__(self, extractor: Extractor, lookup: Lookup, columns: int) -> None:
-        self._seeds, self._lookup, self._width = extractor.seeds, lookup, padded(columns)
+        self._seeds, self._lookup, self._width = extractor.seeds, lookup, columns
         self._vocabularies = [Vocabulary(extractor, source) for source in extractor.sources]
-        self._runs = [table(0, columns)] * len(self._vocabularies)
+        self._runs = [np.empty((0, columns), np.float32)] * len(self._vocabularies)
         for number, vocabulary in enumerate(self._vocabularies):
             self._remember(number, vocabulary.begin())
 
@@ -165,7 +168,7 @@ class _Cache:
         needs = [each.bundles for each in self._vocabularies]
         least, most = _SPARE_ROWS + max(needs, default=0), _CACHE_BYTES // 4 // self._width
         firsts = np.cumsum([0, *(need + min(least + _GROWTH * need, most) for need in needs)])
-        self._sums = table(firsts[-1], self._width, np.empty)
+        self._sums = _untouched_rows(int(firsts[-1]), self._width)
         earlier, self._runs = self._runs, np.split(self._sums, firsts[1:-1])
         for old, new, need in zip(earlier, self._runs, needs, strict=True):
             new[: min(need, len(old))] = old[:need]
@@ -175,3 +178,10 @@ class _Cache:
             for slot, offset in enumerate(each.source.offsets)
         ]
         self._slots = np.array(slots, np.int32).reshape(-1, 4)
+
+
+def _untouched_rows(rows: int, width: int) -> F32s:
+    """Zeros, with room after them for a vector that begins in the last row. NumPy would ask for
+    huge pages, of which a short run of rows would fill little."""
+    room = mmap.mmap(-1, 4 * (rows * width + LANES), access=mmap.ACCESS_COPY)
+    return np.frombuffer(room, np.float32, rows * width).reshape(rows, width)

@@ -25,7 +25,9 @@ from picrf._model.readings import best_readings
 from picrf._options import Options
 from picrf._text.tokens import Note, Tokens, tokenize
 
-_BATCH_CHARACTERS = 2**18
+_BATCH_CHARACTERS = 2**19
+_NARROW_COLUMNS = 32
+"""Large batches are faster. With more columns, or an encoder, they are halved to save memory."""
 _BATCH_NOTES = 2**11
 _MOST_READINGS = 1000
 
@@ -76,7 +78,9 @@ class Model:
         if isinstance(notes, str | Document):
             raise PicrfError("tag_many takes a list of notes. For one note, use tag.")
         work = partial(self._tag_batch, threshold=_checked(threshold))
-        return chain.from_iterable(map_in_order(work, _batches(notes), thread_count(threads)))
+        is_wide = self._parts.encoder is not None or self._parts.scorer.columns > _NARROW_COLUMNS
+        batches = _batches(notes, _BATCH_CHARACTERS // 2 if is_wide else _BATCH_CHARACTERS)
+        return chain.from_iterable(map_in_order(work, batches, thread_count(threads)))
 
     def readings(self, note: Note, n: int = 5) -> list[Reading]:
         """The CRF's `n` most probable ways to tag the note, best first.
@@ -111,6 +115,7 @@ class Model:
         least = parts.rescorer.least if parts.rescorer else None
         scores, keys = parts.read(tokens)
         spans, confidence = decode(parts.chain, parts.scheme, scores, tokens.sequence_bounds, least)
+        del scores  # The evidence takes over their memory.
         if parts.rescorer:
             spans, confidence = parts.rescorer.apply(tokens, keys, spans, confidence)
         if threshold:
@@ -208,7 +213,7 @@ def _checked(threshold: float | None) -> float:
     return threshold or 0.0
 
 
-def _batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
+def _batches(notes: Iterable[Note], characters: int) -> Iterator[list[Note]]:
     """If a note is bad, or `notes` fails, the notes before it still get their batch."""
     batch: list[Note] = []
     size = 0
@@ -221,7 +226,7 @@ def _batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
                 batch, size = [], 0
             batch.append(note)
             size += len(text)
-            if size >= _BATCH_CHARACTERS or len(batch) == _BATCH_NOTES:
+            if size >= characters or len(batch) == _BATCH_NOTES:
                 yield batch
                 batch, size = [], 0
     except Exception:
