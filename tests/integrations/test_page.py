@@ -57,16 +57,17 @@ def test_markup_in_a_note_stays_text(page, model):
     assert page.locator("main :is(img, script), #tagged :not(mark), aside b").count() == 0
 
 
-def test_the_slider_hides_what_the_threshold_would_drop(page, model, texts):
-    paste(page, texts[0])
-    entities = model.tag(texts[0])
+def test_the_slider_hides_what_the_threshold_would_drop(page, model):
+    text = "Presented with odd tingling and nausea. Knee scan showed a cyst."  # Some words are new.
+    paste(page, text)
+    entities = model.tag(text)
     least = math.ceil(100 * min(entity.confidence for entity in entities)) / 100
     page.fill("#threshold", f"{least:g}")
-    kept = model.tag(texts[0], threshold=least)
+    kept = model.tag(text, threshold=least)
     assert 0 < len(kept) < len(entities)
     assert highlights(page) == places(kept)
     expect(page.locator("#count")).to_have_text(f"{len(kept)} of {len(entities)}")
-    assert page.text_content("#tagged") == texts[0]
+    assert page.text_content("#tagged") == text
 
 
 def test_a_click_or_a_key_explains_that_entity(page, model, texts):
