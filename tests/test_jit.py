@@ -11,7 +11,7 @@ from picrf import _jit
 def test_the_first_run_compiles_every_module_that_has_a_kernel():
     root = Path(picrf.__file__).parent
     with_kernels = {
-        ".".join(path.relative_to(root).with_suffix("").parts)
+        ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
         for path in root.rglob("*.py")
         if {"@kernel", "@summing_kernel"} & set(path.read_text("utf-8").splitlines())
     }
