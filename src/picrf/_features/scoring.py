@@ -18,7 +18,7 @@ from picrf._jit import I32, U64, F32s, I32s, I64s, U8s, U64s, helper, kernel
 from picrf._text.tokens import Tokens
 
 _WORDS = ("token", "lower")
-_TOKENS_AT_ONCE = 128
+_TOKENS_AT_ONCE = 512
 _TOKENS_AHEAD = 8
 _VALUES_AT_ONCE = 1024
 _LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
@@ -43,7 +43,7 @@ class _Bundles(NamedTuple):
 def _score(
     bundles: _Bundles, joints: Joints, seen: U64s, bounds: I32, lookup: Lookup, scores: F32s
 ) -> None:
-    """A few tokens at a time, so that their keys and scores stay in the fastest cache."""
+    """Some tokens at a time, so that their keys and scores stay in the cache."""
     room = room_around(bounds)
     places = np.zeros((len(bundles.slots), _TOKENS_AT_ONCE + _TOKENS_AHEAD), np.int64)
     for start in range(0, len(scores), _TOKENS_AT_ONCE):
