@@ -49,6 +49,7 @@ _KERNEL_MODULES = (
     "_features.phrases",
     "_features.abbreviations",
     "_features.lexicon",
+    "_features.evidence.mentions",
     "_features.evidence",
     "_features.scoring",
     "_features.context",

@@ -15,6 +15,7 @@ from picrf._features import evidence
 from picrf._features.evidence import facts as groups
 from picrf._features.lexicon import Lexicon
 from picrf._features.phrases import token_keys
+from picrf._features.tables import float_table
 from picrf._text.tokens import tokenize
 
 
@@ -56,16 +57,42 @@ def test_calibration_alone_changes_confidence_and_no_entity(notes, texts):
     assert [e.confidence for e in calibrated] != [e.confidence for e in raw]
 
 
+def lexicon_of(tokens, keys, gold):
+    return Lexicon.count(
+        tokens, keys, gold, np.ones(len(keys), bool), lambda keys, _: np.ones(len(keys), bool)
+    )
+
+
 def facts_of(text, candidates, annotated=()):
     """Each candidate is (first token, last token, type, probability)."""
     tokens = tokenize([text])
     keys, gold = token_keys(tokens), np.array(annotated, np.int32).reshape(-1, 3)
-    lexicon = Lexicon.count(
-        tokens, keys, gold, np.ones(len(keys), bool), lambda keys, _: np.ones(len(keys), bool)
-    )
     table = np.array(candidates)
     spans, own = table[:, :3].astype(np.int32), table[:, 3].copy()
-    return evidence.gather(tokens, keys, spans, own, lexicon).facts
+    return evidence.gather(tokens, keys, spans, own, lexicon_of(tokens, keys, gold)).facts
+
+
+@pytest.mark.parametrize("version", evidence.RULES)
+@pytest.mark.parametrize("count", [0, 1, 5])
+def test_tagging_weighs_the_evidence_that_training_gathers(version, count):
+    texts = ["kidney disease (KD) and KD", "", "chest pain (CP) " * 9, "x", "no pain, KD or CP"]
+    tokens, choose = tokenize(texts[:count]), np.random.default_rng(count)
+    keys, firsts = token_keys(tokens), np.arange(len(tokens)).repeat(2)
+    ends = tokens.sequence_bounds[1:][tokens.sequence_of[firsts]] - 1
+    lasts = np.minimum(firsts + choose.integers(3, size=len(firsts)), ends)
+    spans = np.column_stack([firsts, lasts, np.arange(len(firsts)) % 2]).astype(np.int32)
+    own, lexicon = choose.uniform(0.02, 1, len(spans)), lexicon_of(tokens, keys, spans[::7].copy())
+    facts, words = evidence.gather(tokens, keys, spans, own, lexicon, version)
+
+    known, used = np.unique(words)[::2].copy(), evidence.RULES[version].facts
+    biases, of_facts, of_words = (
+        choose.normal(0, 0.1, size).astype(np.float32) for size in (2, used, len(known))
+    )
+    odds = biases[spans[:, 2]] + facts[:, :used] @ of_facts
+    odds += (words[:, :, None] == known).sum(axis=1) @ of_words
+    weights = evidence.Weights(biases, of_facts, float_table(known, of_words))
+    confidence = evidence.confidence(tokens, keys, spans, own, lexicon, version, weights)
+    assert confidence == pytest.approx(1 / (1 + np.exp(-odds)), abs=1e-6)
 
 
 def test_a_short_form_hears_of_its_long_form():

@@ -10,14 +10,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from picrf._engine.vectors import LANES, add_lanes, fma, load, splat
 from picrf._errors import PicrfError
 from picrf._features import evidence
-from picrf._features.evidence.facts import FACTS
-from picrf._features.evidence.precedents import CANDIDATES_AHEAD
 from picrf._features.lexicon import Lexicon
-from picrf._features.tables import as_float, expect, float_table, value_of
-from picrf._jit import F32, F64, I32, U8, U64, F32s, I32s, U64s, kernel
+from picrf._features.tables import float_table
+from picrf._jit import F32, F64, I32, U8, U64, I32s, kernel
 from picrf._model.container import NEWER, Arrays, require, take
 from picrf._text.tokens import Tokens
 
@@ -37,13 +34,15 @@ class Rescorer:
     version: int = evidence.VERSION
 
     @cached_property
-    def _words(self) -> U64:
-        return float_table(self.word_keys, self.word_weights)
+    def _weights(self) -> evidence.Weights:
+        words = float_table(self.word_keys, self.word_weights)
+        return evidence.Weights(self.biases, self.fact_weights, words)
 
     def apply(self, tokens: Tokens, keys: U64, spans: I32s, own: F64) -> tuple[I32s, F64]:
         """The candidates that become entities, which do not overlap, and their confidence."""
-        found = evidence.gather(tokens, keys, spans, own, self.lexicon, self.version)
-        confidence = _confidence(spans, *found, self.biases, self.fact_weights, self._words)
+        confidence = evidence.confidence(
+            tokens, keys, spans, own, self.lexicon, self.version, self._weights
+        )
         (likely,) = (confidence >= self.enough).nonzero()
         best_first = likely[(-confidence[likely]).argsort(kind="stable")].astype(np.int32)
         (kept,) = _without_overlaps(spans, best_first, len(tokens)).view(bool).nonzero()
@@ -79,23 +78,6 @@ class Rescorer:
             take(arrays, "word_weights", np.float32, len(words)),
             version,
         )
-
-
-@kernel
-def _confidence(
-    spans: I32s, facts: F32s, words: U64s, biases: F32, fact_weights: F32, word_weights: U64
-) -> F64:
-    odds = np.empty(len(spans))
-    for n in range(len(spans)):
-        terms = splat(0.0)
-        for chunk in range(0, len(fact_weights), LANES):
-            terms = fma(load(facts, n * FACTS + chunk), load(fact_weights, chunk), terms)
-        odds[n] = biases[spans[n, 2]] + add_lanes(terms)
-        later = np.uint64(min(n + CANDIDATES_AHEAD, len(spans) - 1))
-        for place in range(words.shape[1]):
-            expect(word_weights, words[later, place])
-            odds[n] += as_float(value_of(word_weights, words[n, place]))
-    return 1 / (1 + np.exp(-odds))
 
 
 @kernel

@@ -1,6 +1,6 @@
 """What the CRF makes of a candidate's other mentions: its copies, and its long or short form."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,20 +8,32 @@ from picrf._features.evidence.facts import ABBREVIATION, COPIES, OWN, SHAPE, log
 from picrf._features.hashing import mix
 from picrf._features.lexicon import phrase_key
 from picrf._features.tables import new_table, slot_of
-from picrf._jit import F64, I32, U64, F32s, I32s, allocating_helper, helper
+from picrf._jit import F64, I32, U64, F32s, I32s, allocating_helper, helper, kernel
 
 _COUNT, _TOTAL, _BEST, _SECOND = range(4)
 _ANY_TYPE = -1
 
 
-@allocating_helper
-def long_forms(keys: U64, definitions: I32s) -> tuple[I32, U64]:
+class Definitions(NamedTuple):
+    """The abbreviations that some notes define."""
+
+    ends: I32
+    """The last token of each long form. Note n has `ends[bounds[n] : bounds[n + 1]]`."""
+    bounds: I32
+    long_firsts: I32
+    shorts: U64
     """For the last token of each long form: its first token plus one, and the short form."""
+
+
+@kernel
+def by_note(found: I32s, keys: U64, notes: I32) -> Definitions:
+    """From what `find_definitions` gives."""
     long_firsts, shorts = np.zeros(len(keys), np.int32), np.empty(len(keys), np.uint64)
-    for first, bracket, last in definitions:
-        long_firsts[bracket - 1] = first + 1
+    ends = np.empty(len(found), np.int32)
+    for n, (first, bracket, last) in enumerate(found):
+        ends[n], long_firsts[bracket - 1] = bracket - 1, first + 1
         shorts[bracket - 1] = phrase_key(keys, bracket + 1, last)
-    return long_firsts, shorts
+    return Definitions(ends, np.searchsorted(ends, notes).astype(np.int32), long_firsts, shorts)
 
 
 @helper
@@ -37,19 +49,15 @@ def _row(table: U64, phrase: np.uint64, kind: Any, of_long_form: bool, claim: bo
 
 @allocating_helper
 def mentions(
-    definitions: I32s,
-    long_firsts: I32,
-    shorts: U64,
-    spans: I32s,
-    phrases: U64,
-    own: F64,
-    facts: F32s,
+    definitions: Definitions, note: int, spans: I32s, phrases: U64, own: F64, facts: F32s
 ) -> None:
-    """All are of one note."""
-    table = new_table(2 * len(spans) + len(definitions) + 1)  # A span claims at most four rows.
+    """The spans are all of that note."""
+    all_ends, bounds, long_firsts, shorts = definitions
+    ends = all_ends[bounds[note] : bounds[note + 1]]
+    table = new_table(2 * len(spans) + len(ends) + 1)  # A span claims at most four rows.
     tallies = np.zeros((len(table), 4), np.float32)
-    for n in range(len(definitions)):
-        tallies[_row(table, shorts[definitions[n, 1] - 1], _ANY_TYPE, True, True), _COUNT] = 1
+    for last in ends:
+        tallies[_row(table, shorts[last], _ANY_TYPE, True, True), _COUNT] = 1
 
     rows = np.empty((len(spans), 2), np.uint64)
     for n in range(len(spans)):

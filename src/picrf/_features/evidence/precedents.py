@@ -42,6 +42,7 @@ def of_phrase(lexicon: U64, span: I32, phrase: np.uint64, facts: F32) -> None:
         facts[LEXICON + 2] = hits / seen
         facts[LEXICON + 3] = hits / seen * (span[0] < span[1])
         facts[LEXICON + 4] = (hits > 0) * facts[OWN]
+        facts[WORDS + 10] = facts[OWN]
 
 
 @helper
@@ -64,4 +65,3 @@ def of_words(lexicon: U64, keys: U64, span: I32, beside: U64, facts: F32) -> Non
     facts[WORDS + 6], facts[WORDS + 7] = fewest == 0, most == 0
     facts[WORDS + 8] = (fewest == 0) * facts[OWN]
     facts[WORDS + 9] = (most == 0) * facts[OWN]
-    facts[WORDS + 10] = facts[LEXICON] * facts[OWN]
