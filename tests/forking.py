@@ -54,7 +54,7 @@ def _warm_up():
     import picrf
     from picrf._cli import COMMANDS
     from picrf._demo import training_notes
-    from picrf._jit import _compile_all
+    from picrf._runtime.jit import _compile_all
 
     for command in COMMANDS:
         import_module(f"picrf._cli.{command}")

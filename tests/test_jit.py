@@ -1,21 +1,16 @@
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import picrf
-from picrf import _jit
+from picrf._runtime import jit as _jit
 
 
-def test_the_first_run_compiles_every_module_that_has_a_kernel():
-    root = Path(picrf.__file__).parent
-    with_kernels = {
-        ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
-        for path in root.rglob("*.py")
-        if {"@kernel", "@summing_kernel"} & set(path.read_text("utf-8").splitlines())
-    }
-    assert with_kernels == set(_jit._KERNEL_MODULES)
+def test_the_first_run_compiles_every_kernel():
+    sources = [path.read_text("utf-8") for path in Path(picrf.__file__).parent.rglob("*.py")]
+    lines = [line for source in sources for line in source.splitlines()]
+    assert len(_jit._all_kernels()) == lines.count("@kernel") + lines.count("@summing_kernel")
 
 
 def test_the_second_compiler_succeeds_and_imports_nothing_from_the_working_folder(
@@ -45,23 +40,38 @@ def test_no_second_compiler_starts_where_the_executable_is_the_users_program(tmp
         assert not started
 
 
-def test_an_upgrade_that_changes_only_another_files_helper_compiles_afresh(tmp_path):
-    package = tmp_path / "picrf"
-    shutil.copytree(Path(picrf.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
-    script = """
-import numpy as np
-from picrf import _jit
-from picrf._features.lexicon import _span_keys
-_jit._compile_all = lambda: print("compiled")
-print(_span_keys(np.ones(2, np.uint64), np.array([[0, 1, 0]], np.int32))[0, 0])
-"""
+def test_a_kernel_is_compiled_again_when_its_code_or_its_cache_changes_and_only_then(tmp_path):
+    (tmp_path / "helpers.py").write_text("""
+from picrf._runtime.jit import helper
+FACTOR = 2
+@helper
+def scaled(number):
+    "The old words."
+    return FACTOR * number
+""")
+    (tmp_path / "kernels.py").write_text("""
+from helpers import scaled
+from picrf._runtime import jit
+@jit.kernel
+def next_scaled(number: int):
+    return scaled(number + 1)
+jit._compile_all = lambda: print("compiled", end=" ")
+print(next_scaled(1), end="")
+""")
 
-    def run():
-        environment = {**os.environ, "PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path)}
-        return subprocess.check_output([sys.executable, "-c", script], env=environment).split()
+    def run_after(file, old, new):
+        (tmp_path / file).write_text((tmp_path / file).read_text().replace(old, new))
+        environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+        command = [sys.executable, "-B", tmp_path / "kernels.py"]
+        return subprocess.check_output(command, env=environment, text=True)
 
-    _, key = run()
-    assert run() == [key]
-    hashing = package / "_features" / "hashing.py"
-    hashing.write_text(hashing.read_text("utf-8").replace("0x100000001B3", "0x1B3"), "utf-8")
-    assert run()[-1] != key
+    assert run_after("kernels.py", "", "") == "compiled 4"
+    assert run_after("kernels.py", "@jit", "# A comment.\n@jit") == "4"
+    assert run_after("helpers.py", "old words", "new words") == "4"
+    assert run_after("helpers.py", "FACTOR = 2", "FACTOR = 3") == "compiled 6"
+    assert run_after("helpers.py", "FACTOR *", "FACTOR +") == "compiled 5"
+    for suffix in ("nbc", "nbi"):
+        for file in tmp_path.rglob(f"*.{suffix}"):
+            file.write_bytes(b"")
+        assert run_after("kernels.py", "", "") == "compiled 5"
+    assert run_after("kernels.py", "", "") == "5"

@@ -17,10 +17,10 @@ from benchmarks.corpora import FIVE_TYPES, types_of
 from benchmarks.speed.job import Figures, Meter, Run
 from picrf import Document
 from picrf._demo import training_notes
-from picrf._engine.lbfgs import Settings
-from picrf._model import problem
 from picrf._model.training import fit
+from picrf._optimize.lbfgs import Settings
 from picrf._options import Options
+from picrf._stages.tagger import problem
 from picrf._text.tokens import tokenize
 
 _LIKE_CRFSUITE: dict[str, Any] = {

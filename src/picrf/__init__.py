@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from picrf._documents import Document, Entity
+from picrf._documents import Document, Entity, Relation
 from picrf._errors import PicrfError
 from picrf._version import __version__
 
@@ -20,6 +20,7 @@ __all__ = [
     "Entity",
     "Model",
     "PicrfError",
+    "Relation",
     "__version__",
     "compare",
     "evaluate",

@@ -1,12 +1,16 @@
 """Notes and their entities. Spans are the truth; tags are an encoding of them."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import MISSING, Field, dataclass, field, fields, replace
+from itertools import zip_longest
 from operator import index
 from typing import Any
 
 from picrf import _limits
 from picrf._errors import PicrfError
+
+QUALIFIERS = ("negated", "uncertain", "hypothetical", "historical", "family", "allergy")
+"""The attributes that cues give. Each is present only when it holds, with the value "true"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,7 +18,7 @@ class Entity:
     """A typed span of a note. Offsets count code points, and `end` is exclusive.
 
     A discontinuous entity runs from its least start to its greatest end, and lists its
-    pieces in `fragments`.
+    pieces in `fragments`. Its `section`, `code` and `relations` take no part in `==`.
     """
 
     start: int
@@ -24,6 +28,10 @@ class Entity:
     confidence: float | None = None
     attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
     fragments: tuple[tuple[int, int], ...] = field(default=(), repr=False, kw_only=True)
+    section: str | None = field(default=None, repr=False, compare=False, kw_only=True)
+    code: str | None = field(default=None, repr=False, compare=False, kw_only=True)
+    code_confidence: float | None = field(default=None, repr=False, compare=False, kw_only=True)
+    relations: "tuple[Relation, ...]" = field(default=(), repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         try:
@@ -38,6 +46,26 @@ class Entity:
             )
         if not isinstance(self.label, str) or not self.label.strip():
             raise PicrfError(f"The entity at {self.start}-{self.end} has no type. Give it a label.")
+
+
+def _unpickle(entity: Entity, state: Sequence[Any]) -> None:
+    """A pickle lists the fields of its own release. Those added since keep their defaults."""
+    for declared, value in zip_longest(fields(Entity), state, fillvalue=MISSING):
+        assert isinstance(declared, Field)
+        object.__setattr__(entity, declared.name, declared.default if value is MISSING else value)
+
+
+Entity.__setstate__ = _unpickle  # type: ignore[attr-defined]
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """A typed link from the entity that holds it to another entity of the same note."""
+
+    label: str
+    target: Entity
+    """The other entity's span and label. Its other fields are on the note's own copy of it."""
+    confidence: float | None = None
 
 
 class _Draft(Entity):
@@ -55,10 +83,11 @@ def found_entities(
     confidences: Iterable[float | None],
 ) -> Iterator[Entity]:
     """Entities from our own columns, which need no check. The constructor is much slower."""
-    for fields in zip(starts, ends, labels, texts, confidences, strict=True):
+    for row in zip(starts, ends, labels, texts, confidences, strict=True):
         entity: Any = _Draft()
-        entity.start, entity.end, entity.label, entity.text, entity.confidence = fields
-        entity.attributes, entity.fragments = {}, ()
+        entity.start, entity.end, entity.label, entity.text, entity.confidence = row
+        entity.attributes, entity.fragments, entity.relations = {}, (), ()
+        entity.section = entity.code = entity.code_confidence = None
         entity.__class__ = Entity
         yield entity
 

@@ -70,16 +70,16 @@ def all_edges(model_type, scheme, types):
 
 
 class Crf:
-    """`edge_scores` is by edge, and each question takes `scores[token, number of the tag]`."""
+    """`transitions` is by edge, and each question takes `scores[token, number of the tag]`."""
 
-    def __init__(self, model_type, scheme, types, edge_scores):
+    def __init__(self, model_type, scheme, types, transitions):
         self.model_type, self.scheme, self.types = model_type, scheme, types
-        self.tags, self.edge_scores = all_tags(scheme, types), edge_scores
-        self.states = list(dict.fromkeys(state for _, state in edge_scores if state))
+        self.tags, self.transitions = all_tags(scheme, types), transitions
+        self.states = list(dict.fromkeys(state for _, state in transitions if state))
 
     def score(self, tags, scores):
         emitted = sum(float(scores[t, self.tags.index(tag)]) for t, tag in enumerate(tags))
-        return emitted + sum(self.edge_scores[edge] for edge in edges_of(self.model_type, tags))
+        return emitted + sum(self.transitions[edge] for edge in edges_of(self.model_type, tags))
 
 
 class Enumeration:
@@ -108,7 +108,7 @@ class Recursion:
     def __init__(self, crf, scores):
         self.crf, number = crf, {state: n for n, state in enumerate([*crf.states, None])}
         square = np.full((len(number), len(number)), -np.inf)
-        for (source, target), score in crf.edge_scores.items():
+        for (source, target), score in crf.transitions.items():
             square[number[source], number[target]] = score
         self.start, self.moves, self.end = square[-1, :-1], square[:-1, :-1], square[:-1, -1]
         self.emit = scores.astype(float)[:, [crf.tags.index(tag) for tag, _ in crf.states]]
@@ -166,9 +166,9 @@ def _paths(model_type, scheme, types, length):
 def loss(crf, examples):
     """-sum log p(tags | scores) by enumeration, for examples that are (tags, scores)."""
     shape = crf.model_type, crf.scheme, crf.types
-    edge_scores, total = np.array([crf.edge_scores[edge] for edge in all_edges(*shape)]), 0.0
+    transitions, total = np.array([crf.transitions[edge] for edge in all_edges(*shape)]), 0.0
     for gold, scores in examples:
         tags, edges = _paths(*shape, len(gold))
-        totals = (scores[np.arange(len(gold)), tags].sum(axis=1)) + edge_scores[edges].sum(axis=1)
+        totals = (scores[np.arange(len(gold)), tags].sum(axis=1)) + transitions[edges].sum(axis=1)
         total += np.logaddexp.reduce(totals) - crf.score(gold, scores)
     return total

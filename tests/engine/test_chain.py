@@ -9,9 +9,9 @@ from engine import oracle
 from engine.twins import MODELS, TYPES, Twins, every_span
 from numpy.testing import assert_allclose
 
-from picrf._engine.chain import longest_first
-from picrf._engine.nbest import best_paths
-from picrf._engine.vectors import table
+from picrf._crf.chain import longest_first
+from picrf._crf.nbest import best_paths
+from picrf._runtime.simd import table
 
 LENGTHS = [3, 1, 5, 2, 4] * 4  # More than one batch of lanes, and in no order.
 

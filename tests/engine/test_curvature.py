@@ -3,8 +3,8 @@ from itertools import pairwise
 import numpy as np
 
 import picrf
+from picrf._crf import hessian as curvature
 from picrf._demo import training_notes
-from picrf._engine import curvature
 
 
 def test_the_model_does_not_depend_on_how_detours_are_shared_out(monkeypatch, tmp_path):

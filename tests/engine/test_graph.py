@@ -3,7 +3,7 @@ import pytest
 from engine import oracle
 from engine.twins import TYPES, edge_names, every_model, graph_of, state_names
 
-from picrf._engine.tags import Scheme
+from picrf._crf.tags import Scheme
 
 
 @every_model

@@ -8,8 +8,8 @@ from engine import oracle
 from engine.twins import TYPES, Twins, every_model
 from numpy.testing import assert_allclose, assert_array_equal
 
-from picrf._engine.chain import longest_first
-from picrf._engine.vectors import table
+from picrf._crf.chain import longest_first
+from picrf._runtime.simd import table
 
 
 def check(twins, sequences):

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, special
 
-from picrf._engine.lbfgs import Settings, minimise
-from picrf._engine.threads import Team
+from picrf._optimize.lbfgs import Settings, minimise
+from picrf._runtime.threads import ThreadPool
 
 SIZE = 40
 
@@ -18,8 +18,8 @@ def run(function, scale, settings, threads=1, report=lambda iteration, loss: Non
         loss, gradient[:] = function(weights.astype(float))
         return loss
 
-    with Team(threads) as team:
-        return minimise(in_place, np.asarray(scale, np.float32), settings, team, report, **more)
+    with ThreadPool(threads) as pool:
+        return minimise(in_place, np.asarray(scale, np.float32), settings, pool, report, **more)
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from picrf._engine.matrices import added, numbering, ones_at, product, renumbered, rows_of, stacked
+from picrf._runtime.matrices import added, numbering, ones_at, product, renumbered, rows_of, stacked
 
 
 @pytest.mark.parametrize("rows", [0, 1, 7])

@@ -9,14 +9,14 @@ from engine.twins import TYPES, edge_names, every_model, graph_of
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, sparse
 
-from picrf._engine import arranging
-from picrf._engine import objective as objective_module
-from picrf._engine.design import Design
-from picrf._engine.lbfgs import Settings
-from picrf._engine.objective import Objective
-from picrf._engine.threads import Team
-from picrf._engine.training import learn
-from picrf._engine.weights import lay_out, usage
+from picrf._crf import arranging
+from picrf._crf import objective as objective_module
+from picrf._crf.design import Design
+from picrf._crf.layout import lay_out, usage
+from picrf._crf.objective import Objective
+from picrf._crf.training import learn
+from picrf._optimize.lbfgs import Settings
+from picrf._runtime.threads import ThreadPool
 
 ATTRIBUTES = 14
 
@@ -51,25 +51,25 @@ class Corpus:
         self.plain = Design(bounds, tags, sparse.csr_array(direct), uses, bundles, vectors)
         self.design = arranging.arranged(self.plain, lay_out(self.graph, self.plain).slots)
 
-    def true_loss(self, edge_scores, attribute_scores, matrix):
+    def true_loss(self, transitions, feature_weights, matrix):
         """The loss of the model that would be saved."""
-        scores = self.values @ attribute_scores.toarray()
+        scores = self.values @ feature_weights.toarray()
         if len(matrix):
             scores += self.design.vectors.astype(float) @ matrix[:, : len(self.tags)]
-        edges = dict(zip(edge_names(self.graph), edge_scores.tolist(), strict=True))
+        edges = dict(zip(edge_names(self.graph), transitions.tolist(), strict=True))
         crf = oracle.Crf(self.model_type, self.scheme, TYPES, edges)
         scores = scores[:, [self.tags.index(tag) for tag in crf.tags]]
         rows = [scores[first:stop] for first, stop in pairwise(self.design.bounds)]
         return oracle.loss(crf, zip(self.gold, rows, strict=True))
 
     def true_loss_at(self, layout, weights):
-        parts = layout.edge_scores, layout.attribute_scores, layout.matrix
+        parts = layout.transitions, layout.feature_weights, layout.matrix
         return self.true_loss(*(part(weights) for part in parts))
 
     def evaluate(self, layout, weights, threads=1):
         gradient = np.full(layout.size, np.nan, np.float32)
-        with Team(threads) as team:
-            objective = Objective(self.graph, self.design, layout, team)
+        with ThreadPool(threads) as pool:
+            objective = Objective(self.graph, self.design, layout, pool)
             objective(-weights, gradient)  # Nothing of one call may linger into the next.
             return objective(weights, gradient), gradient
 
@@ -144,8 +144,8 @@ def test_usage_counts_each_weight_along_the_gold_paths():
     layout = lay_out(corpus.graph, corpus.design)
     counts = usage(corpus.graph, corpus.design, layout)
     gold = np.eye(len(corpus.tags))[corpus.design.tags]
-    assert_array_equal(layout.attribute_scores(counts).toarray(), corpus.values.T @ gold)
-    assert layout.edge_scores(counts).sum() == len(gold) + len(corpus.gold)
+    assert_array_equal(layout.feature_weights(counts).toarray(), corpus.values.T @ gold)
+    assert layout.transitions(counts).sum() == len(gold) + len(corpus.gold)
 
 
 def test_threads_change_no_bit(monkeypatch):
@@ -167,7 +167,7 @@ def test_each_edge_and_each_pair_seen_has_one_weight(model_type, scheme):
     tokens, attributes = corpus.present.nonzero()
     seen = set(zip(attributes.tolist(), corpus.design.tags[tokens].tolist(), strict=True))
     numbered = np.arange(1, layout.size + 1, dtype=np.float32)
-    by_pair, by_edge = layout.attribute_scores(numbered), layout.edge_scores(numbered)
+    by_pair, by_edge = layout.feature_weights(numbered), layout.transitions(numbered)
     assert set(zip(*by_pair.nonzero(), strict=True)) == seen
     assert sorted([*by_pair.data, *by_edge]) == numbered.tolist()
 
@@ -176,7 +176,7 @@ def test_back_off_shares_a_weight_among_the_edges_of_a_pair_of_tags():
     corpus = Corpus("precursor", "io", dense=False)
     layout = lay_out(corpus.graph, corpus.design, backoff=True)
     edges = edge_names(corpus.graph)
-    groups = {frozenset(np.flatnonzero(layout.edge_scores(unit))) for unit in np.eye(layout.size)}
+    groups = {frozenset(np.flatnonzero(layout.transitions(unit))) for unit in np.eye(layout.size)}
     pairs = [tuple(state and state[0] for state in edge) for edge in edges]
     shared = {frozenset(n for n, other in enumerate(pairs) if other == pair) for pair in pairs}
     assert groups - {frozenset()} == shared | {frozenset([n]) for n in range(len(edges))}
@@ -193,6 +193,6 @@ def test_training_finds_the_optimum_of_the_oracles_loss():
     learned = learn(corpus.graph, corpus.design, layout, Settings(c1=0, c2=0.3), threads=1)
     assert learned.summary.converged
     assert learned.summary.loss == pytest.approx(best.fun, rel=1e-5)
-    assert_allclose(learned.edge_scores, layout.edge_scores(best.x), rtol=0, atol=5e-3)
-    expected = layout.attribute_scores(best.x).toarray()
-    assert_allclose(learned.attribute_scores.toarray(), expected, rtol=0, atol=5e-3)
+    assert_allclose(learned.transitions, layout.transitions(best.x), rtol=0, atol=5e-3)
+    expected = layout.feature_weights(best.x).toarray()
+    assert_allclose(learned.feature_weights.toarray(), expected, rtol=0, atol=5e-3)

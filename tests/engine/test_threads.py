@@ -5,7 +5,7 @@ from itertools import count, islice
 
 import pytest
 
-from picrf._engine.threads import map_in_order
+from picrf._runtime.threads import map_in_order
 
 
 def failing_after(items):

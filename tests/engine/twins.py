@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from engine import oracle
 
-from picrf._engine.chain import Chain
-from picrf._engine.graph import build_graph
-from picrf._engine.tags import Scheme
-from picrf._engine.vectors import table
+from picrf._crf.chain import Chain
+from picrf._crf.graph import build_graph
+from picrf._crf.tags import Scheme
+from picrf._runtime.simd import table
 
 TYPES = ("test", "test-O")  # One name begins the other, and ends like the outside tag.
 MODELS = list(product(["first-order", "second-order", "precursor"], ["io", "iob2", "bioes"]))
@@ -39,7 +39,7 @@ class Twins:
         self.crf = oracle.Crf(model_type, scheme, TYPES, dict(zip(edges, weights, strict=True)))
         self.scheme, self.graph = Scheme(scheme, TYPES), graph_of(model_type, scheme)
         self.edges, self.tags = edge_names(self.graph), [str(tag) for tag in self.graph.tags]
-        self.chain = Chain(self.graph, np.array([self.crf.edge_scores[e] for e in self.edges]))
+        self.chain = Chain(self.graph, np.array([self.crf.transitions[e] for e in self.edges]))
         self._random, self._size = random, size
 
     def scores(self, lengths):

@@ -34,8 +34,8 @@ def test_other_weights_for_the_same_probabilities_give_the_same_table():
     model = trained()
     parts, graph = model._parts, model._parts.graph
     lift = np.random.default_rng(0).normal(size=len(graph.states)).astype(np.float32)
-    shifted = parts.edge_scores + lift[graph.target] - lift[graph.source]
-    twin = picrf.Model(replace(parts, edge_scores=shifted))
+    shifted = parts.transitions + lift[graph.target] - lift[graph.source]
+    twin = picrf.Model(replace(parts, transitions=shifted))
 
     ours, theirs = ([p for p, _ in each.readings(TEXT)] for each in (model, twin))
     assert theirs == pytest.approx(ours, rel=1e-3)

@@ -6,10 +6,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from picrf._engine.vectors import table
-from picrf._features.hashing import hash_spans
-from picrf._features.lookup import AttributeScores, Lookup, add_weights
-from picrf._features.tables import Numbering
+from picrf._features.lookup import FeatureWeights, Lookup, add_weights
+from picrf._runtime.hash_tables import Interner
+from picrf._runtime.hashing import hash_spans
+from picrf._runtime.simd import table
 
 
 @numba.njit
@@ -30,7 +30,7 @@ def random_lookup(random, known, columns):
     weights = (random.normal(size=shape) * (random.random(shape) < fullness)).astype(np.float32)
     stored = sparse.csr_array(weights)
     lookup = Lookup.of(
-        AttributeScores(keys[:known], stored.indptr, stored.indices, stored.data), columns
+        FeatureWeights(keys[:known], stored.indptr, stored.indices, stored.data), columns
     )
     return lookup, np.append(keys, np.uint64(0)), np.pad(weights, ((0, 201), (0, 0)))
 
@@ -60,7 +60,7 @@ def test_a_rows_sum_does_not_depend_on_the_other_rows():
 def test_keys_and_strings_are_numbered_in_the_order_in_which_they_first_come():
     random, numbers = np.random.default_rng(0), {}
     codes = random.integers(97, 103, 300, np.uint32)
-    by_key, by_span = Numbering(1), Numbering(1)
+    by_key, by_span = Interner(1), Interner(1)
     for count in (0, 5, 3000, 1, 3000):
         starts = random.integers(0, 290, count, np.int32)
         ends = starts + random.integers(0, 6, count, np.int32)

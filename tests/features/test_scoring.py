@@ -6,15 +6,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from picrf._demo import training_notes, unseen_notes
-from picrf._features import scoring
+from picrf._features import emissions as scoring
 from picrf._features.collecting import collect
+from picrf._features.emissions import Scorer
 from picrf._features.extraction import Extractor
-from picrf._features.lookup import AttributeScores
-from picrf._features.phrases import token_keys
-from picrf._features.scoring import Scorer
+from picrf._features.lookup import FeatureWeights
 from picrf._features.sources import SOURCES
 from picrf._features.templates import feature_set
 from picrf._text import tokenize
+from picrf._text.phrases import token_keys
 
 COLUMNS = 21
 TEMPLATES = {
@@ -36,7 +36,7 @@ def random_model(templates):
     shape = len(keys), COLUMNS
     weights = (random.normal(size=shape) * (random.random(shape) < 0.2)).astype(np.float32)
     stored = sparse.csr_array(weights)
-    attributes = AttributeScores(keys, stored.indptr, stored.indices, stored.data)
+    attributes = FeatureWeights(keys, stored.indptr, stored.indices, stored.data)
     return Scorer(extractor, attributes, COLUMNS), dict(zip(keys.tolist(), weights, strict=True))
 
 

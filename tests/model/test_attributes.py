@@ -10,9 +10,10 @@ from scipy import sparse, special
 import picrf
 from picrf import Document, Entity, PicrfError
 from picrf._demo import training_notes
-from picrf._features.context import contexts
-from picrf._model import attributes, container
 from picrf._model.parts import to_bytes
+from picrf._runtime import container
+from picrf._stages.attributes import stage as attributes
+from picrf._stages.attributes.context import contexts
 from picrf._text.tokens import tokenize
 
 QUICK = {"features": "set1", "threads": 1}

@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import picrf
-from picrf._engine import lbfgs, objective
-from picrf._engine.threads import thread_count
+from picrf._crf import objective
+from picrf._optimize import lbfgs
+from picrf._runtime.threads import thread_count
 
 
 def saved(model, folder):
@@ -44,7 +45,7 @@ def test_the_order_in_which_types_are_named_changes_no_byte(notes, tmp_path):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_note_is_tagged_the_same_alone_or_in_any_batch(model, texts, threads, monkeypatch):
     monkeypatch.setattr("picrf._model.model._BATCH_NOTES", 13)
-    monkeypatch.setattr("picrf._model.decoding._CELLS_AT_ONCE", 1000)
+    monkeypatch.setattr("picrf._crf.decoding._CELLS_AT_ONCE", 1000)
     notes = [*texts, "", " ", "\u0301fever", " ".join(texts[0].split() * 20)]
     alone = {note: model.tag(note) for note in notes}
     batch = random.Random(0).choices(notes, k=150)

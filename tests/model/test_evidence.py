@@ -11,11 +11,11 @@ from model.corpus import found, note
 
 import picrf
 from picrf import PicrfError
-from picrf._features import evidence
-from picrf._features.evidence import facts as groups
-from picrf._features.lexicon import Lexicon
-from picrf._features.phrases import token_keys
-from picrf._features.tables import float_table
+from picrf._runtime.hash_tables import float_table
+from picrf._stages.reranker import scoring as evidence
+from picrf._stages.reranker import span_features as groups
+from picrf._stages.reranker.lexicon import Lexicon
+from picrf._text.phrases import token_keys
 from picrf._text.tokens import tokenize
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import picrf
 from picrf import PicrfError
-from picrf._model import container
+from picrf._runtime import container
 
 TEXT = "CC: 복통으로 시행한 CT상 appendicitis. aspirin 100mg\n복통 없음"
 

@@ -9,7 +9,7 @@ from model.corpus import note
 
 import picrf
 from picrf import PicrfError, _limits
-from picrf._model import container
+from picrf._runtime import container
 
 
 def refusal(call):

@@ -23,7 +23,7 @@ SMALL = [
 def enumerate_readings(model, lines):
     """Every reading of the lines, best first, from the model's weights and plain Python."""
     parts, options = model._parts, model.options
-    edges = dict(zip(edge_names(parts.graph), parts.edge_scores.tolist(), strict=True))
+    edges = dict(zip(edge_names(parts.graph), parts.transitions.tolist(), strict=True))
     crf = oracle.Crf(options.model_type, options.scheme, model.types, edges)
     stored, weights = parts.scorer.attributes, defaultdict(float)
     for n, (first, stop) in enumerate(itertools.pairwise(stored.bounds)):

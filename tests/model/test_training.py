@@ -9,8 +9,8 @@ from model.corpus import found, note
 import picrf
 from picrf import Document, Entity, PicrfError
 from picrf._demo import training_notes
-from picrf._model import problem
-from picrf._model.container import unpack
+from picrf._runtime.container import unpack
+from picrf._stages.tagger import problem
 
 ONE = [note("no [symptom fever] on [test CT]")]
 

@@ -10,8 +10,8 @@ from picrf._checks.notes import Figures, Note, Problem
 from picrf._checks.repeats import conflicting_mentions, repeated_notes, similar_types
 from picrf._checks.spans import measure
 from picrf._formats import Findings, ReadOptions, stream
-from picrf._model.gold import choose_types
 from picrf._options import Options
+from picrf._stages.gold import choose_types
 
 PROBLEMS = {
     "wrong_offsets": "Annotations that do not fit their text",

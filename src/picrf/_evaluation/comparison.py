@@ -6,7 +6,6 @@ from numbers import Integral
 from typing import Any
 
 from picrf._documents import Document, tidy_entities
-from picrf._engine.threads import thread_count
 from picrf._errors import PicrfError
 from picrf._evaluation import trials
 from picrf._evaluation.cells import Cell, Tally, score_cells
@@ -17,6 +16,7 @@ from picrf._evaluation.results import plain
 from picrf._evaluation.scoring import chosen_types, gold_entities
 from picrf._options import Options, flag
 from picrf._progress import log
+from picrf._runtime.threads import thread_count
 
 _MODEL_TYPES = ("first-order", "second-order", "precursor")
 _FEATURE_SETS = ("set1", "set2")

@@ -50,7 +50,7 @@ class TypeScores(Scores):
 
 
 @dataclass(frozen=True)
-class AttributeScores:
+class FeatureWeights:
     gold_spans: Scores | None
     """When the model is told where the entities are. Only `evaluate` can tell it."""
     end_to_end: Scores
@@ -107,7 +107,7 @@ class Evaluation(Scores):
     errors: dict[str, int]
     confusion: list[Confusion]
     calibration: Calibration | None
-    attributes: dict[str, dict[str, AttributeScores]]
+    attributes: dict[str, dict[str, FeatureWeights]]
     difference: Difference | None
     mistakes: list[Mistake] = field(repr=False)
 

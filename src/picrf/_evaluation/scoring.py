@@ -16,9 +16,9 @@ from picrf._evaluation.calibration import calibration
 from picrf._evaluation.matching import ERRORS, Match, identity, match
 from picrf._evaluation.pairing import Predictions, annotated, paired
 from picrf._evaluation.results import (
-    AttributeScores,
     Confusion,
     Evaluation,
+    FeatureWeights,
     Mistake,
     Rates,
     Scores,
@@ -229,7 +229,7 @@ def _attribute_scores(
     gold: Annotations,
     predicted: Annotations,
     on_gold_spans: Annotations | None,
-) -> dict[str, dict[str, AttributeScores]]:
+) -> dict[str, dict[str, FeatureWeights]]:
     """For each value of each attribute, the scores of finding the entities that have it."""
 
     def having(name: str, annotations: Annotations) -> dict[str, set[object]]:
@@ -249,7 +249,7 @@ def _attribute_scores(
             having(name, each or ()) for each in (gold, predicted, on_gold_spans)
         )
         results[name] = {
-            value: AttributeScores(
+            value: FeatureWeights(
                 scores(wanted.get(value, ()), told.get(value, ())) if on_gold_spans else None,
                 scores(wanted.get(value, ()), found.get(value, ())),
             )

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 from statistics import fmean
 
+from picrf._crf.training import Summary
 from picrf._documents import Document, Entity
-from picrf._engine.training import Summary
 from picrf._errors import PicrfError
 from picrf._evaluation.scoring import labels
 from picrf._model import Model

@@ -3,7 +3,7 @@
 import numpy as np
 
 from picrf._features.sources import Strings
-from picrf._jit import I32, I32s, kernel
+from picrf._runtime.jit import I32, I32s, kernel
 from picrf._text.alphabet import DIGIT, Alphabet
 
 _OPEN, _CAPITAL = ord("("), ord("A")

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.matrices import Matrix, numbering, ones, ones_at, ranges
 from picrf._features.extraction import Extractor, Fresh, Vocabulary
 from picrf._features.names import Names
-from picrf._features.tables import Numbering
 from picrf._features.templates import MOST_TERMS
 from picrf._features.views import Values, single_keys
-from picrf._jit import I32, U32, U64, I32s, U64s
+from picrf._runtime.hash_tables import Interner
+from picrf._runtime.jit import I32, U32, U64, I32s, U64s
+from picrf._runtime.matrices import Matrix, numbering, ones, ones_at, ranges
 from picrf._text.tokens import Tokens
 
 _SELDOM = 2
@@ -32,7 +32,7 @@ class _Catalogue:
     """Names attributes, and numbers them as they come."""
 
     def __init__(self) -> None:
-        self.count, self.values = 0, Numbering()
+        self.count, self.values = 0, Interner()
         self.parts: list[I32s] = []
         self.codes: list[U32] = []
         self.lengths: list[I32] = []
@@ -50,7 +50,7 @@ class _Catalogue:
         self.parts.append(parts)
         self.count += len(parts)
 
-    def add_fresh(self, fresh: Fresh, seeds: U64, known: Numbering) -> tuple[I32, I32]:
+    def add_fresh(self, fresh: Fresh, seeds: U64, known: Interner) -> tuple[I32, I32]:
         """The number of each attribute of the strings, and its bundle."""
         keys, bundle, template, value = single_keys(fresh.values, fresh.readers, seeds)
         numbers, new = known.add(keys)
@@ -81,7 +81,7 @@ def _bundles(
     """The bundles that each token uses, and each one's attributes. It fills `seen` on the way."""
     uses = np.empty((len(tokens), sum(len(each.offsets) for each in extractor.sources)), np.int32)
     bundles, members, count, columns = [], [], 0, iter(uses.T)
-    known = Numbering()
+    known = Interner()
     for source in extractor.sources:
         vocabulary, slots = Vocabulary(extractor, source), len(source.offsets)
         edge = vocabulary.begin()
@@ -113,7 +113,7 @@ def _joints(
     direct = np.empty((len(tokens), len(extractor.joint)), np.int32)
     for n, (template, terms) in enumerate(extractor.joint.items()):
         keys = extractor.joint_keys(seen, tokens.sequence_bounds, n)
-        numbers, firsts = Numbering(len(keys) // 2).add(np.maximum(keys, 1, out=keys))
+        numbers, firsts = Interner(len(keys) // 2).add(np.maximum(keys, 1, out=keys))
         kept = keys[firsts] > 1  # The key of nothing, 0, cannot be numbered.
         if needed is not None:
             enough = np.bincount(numbers, minlength=len(kept)) > _SELDOM

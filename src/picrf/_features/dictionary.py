@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from picrf._errors import PicrfError
-from picrf._features.phrases import LONGEST_PHRASE, Phrases, token_keys
 from picrf._features.sources import Strings
-from picrf._jit import I32, U64
+from picrf._runtime.jit import I32, U64
+from picrf._text.phrases import LONGEST_PHRASE, Phrases, token_keys
 from picrf._text.tokens import Tokens, tokenize
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from picrf._errors import PicrfError, needs_extra
 from picrf._features.transformer import Transformer
-from picrf._jit import F32, F32s
-from picrf._model.container import NEWER, Arrays, require, take
 from picrf._progress import log, progress
+from picrf._runtime.container import NEWER, Arrays, require, take
+from picrf._runtime.jit import F32, F32s
 from picrf._text.tokens import Tokens, tokenize
 
 with needs_extra("encoder", "An encoder"):

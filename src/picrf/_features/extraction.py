@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from picrf._features.conjunctions import Conjunctions, joint_keys
 from picrf._features.dictionary import Dictionary
-from picrf._features.hashing import hash_spans
-from picrf._features.joints import Joints, joint_keys
 from picrf._features.sources import SOURCES, Strings, column
-from picrf._features.tables import Numbering
 from picrf._features.templates import MOST_TERMS, parse
 from picrf._features.views import VIEWS, Values, apply_views, keep_values, read_values
-from picrf._jit import I32, U64, I32s, U64s
+from picrf._runtime.hash_tables import Interner
+from picrf._runtime.hashing import hash_spans
+from picrf._runtime.jit import I32, U64, I32s, U64s
 from picrf._text.alphabet import ALPHABET
 from picrf._text.tokens import Tokens
 
@@ -59,7 +59,7 @@ class Extractor:
         terms = np.full((len(self.joint), 2 * MOST_TERMS), -1, np.int32)
         for row, own in zip(terms, self.joint.values(), strict=True):
             row[: own.size] = own.ravel()
-        self.joints = Joints(terms, self.seeds[list(self.joint)], self.edge)
+        self.joints = Conjunctions(terms, self.seeds[list(self.joint)], self.edge)
 
     def _plan(self, name: str) -> Source:
         own = [(n, t) for n, terms in enumerate(self.terms) for t in terms if t.source == name]
@@ -94,7 +94,9 @@ class Extractor:
     def joint_keys(self, seen: U64s, bounds: I32, n: int) -> U64:
         """Each token's key for the nth of the templates in `joint`."""
         terms, seeds, edge = self.joints
-        keys: U64 = joint_keys(Joints(terms[n : n + 1], seeds[n : n + 1], edge), seen, bounds)[0]
+        keys: U64 = joint_keys(
+            Conjunctions(terms[n : n + 1], seeds[n : n + 1], edge), seen, bounds
+        )[0]
         return keys
 
 
@@ -111,11 +113,11 @@ class Vocabulary:
 
     def __init__(self, extractor: Extractor, source: Source) -> None:
         self.extractor, self.source = extractor, source
-        self._numbering = Numbering()
+        self._interner = Interner()
         self._joint_values = np.zeros((0, len(source.joint_views)), np.uint64)
 
     def __len__(self) -> int:
-        return self._numbering.count
+        return self._interner.count
 
     @property
     def bundles(self) -> int:
@@ -126,13 +128,13 @@ class Vocabulary:
         views = self.source.views
         readers = np.where(views[:, :1] == VIEWS.index("lower"), self.source.readers, np.int32(-1))
         strings = Strings.of([EDGE, ""])
-        self._numbering.add_spans(*strings)
+        self._interner.add_spans(*strings)
         return self._meet(strings, readers)
 
     def read(self, tokens: Tokens) -> tuple[I32, Fresh | None]:
         """The number of each token's string, and any strings that are new."""
         strings = self.extractor.strings(self.source, tokens)
-        numbers, new = self._numbering.add_spans(*strings)
+        numbers, new = self._interner.add_spans(*strings)
         return numbers, self._meet(strings.pick(new), self.source.readers) if len(new) else None
 
     def see(self, numbers: I32, seen: U64s) -> None:

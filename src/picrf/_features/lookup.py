@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from picrf._engine.vectors import LANES, load, padded, prefetch, store, table
-from picrf._features.tables import (
+from picrf._runtime.hash_tables import (
     LOOK_AHEAD,
     VALUE,
     as_float,
@@ -14,14 +13,15 @@ from picrf._features.tables import (
     slot_of,
     value_of,
 )
-from picrf._jit import F32, I32, U64, F32s, allocating_helper, helper, kernel
+from picrf._runtime.jit import F32, I32, U64, F32s, allocating_helper, helper, kernel
+from picrf._runtime.simd import LANES, load, padded, prefetch, store, table
 
 _ONE, _HALF, _BIT = map(np.uint64, (1, 32, 63))
 _WHOLE_ROW = np.uint32(2**31)
 _TO_NEXT_ENTRY = np.uint64(2**32 - 1)  # Added to a place: one more entry done, one fewer left.
 
 
-class AttributeScores(NamedTuple):
+class FeatureWeights(NamedTuple):
     """Attribute n adds `scores[bounds[n] : bounds[n + 1]]` to the same run of `columns`."""
 
     keys: U64
@@ -31,7 +31,7 @@ class AttributeScores(NamedTuple):
 
 
 class Lookup(NamedTuple):
-    sieve: U64
+    bloom: U64
     """A Bloom filter that fits in the cache. Most keys of a new text get no further."""
     places: U64
     """By key, a *place* of two halves: its first entry, and how many it has. If it has many, the
@@ -41,7 +41,7 @@ class Lookup(NamedTuple):
     dense: F32s
 
     @classmethod
-    def of(cls, attributes: AttributeScores, columns: int) -> "Lookup":
+    def of(cls, attributes: FeatureWeights, columns: int) -> "Lookup":
         size, many = 1 << len(attributes.keys).bit_length(), 5 + padded(columns) // LANES
         lookup = cls(
             np.zeros(-(-size // 8), np.uint64),
@@ -55,21 +55,21 @@ class Lookup(NamedTuple):
 
 @helper
 def _bits_of(key: np.uint64, size: int) -> tuple[np.uint64, np.uint64]:
-    """A key's word in a sieve of that size, and its two bits in the word."""
+    """A key's word in a bloom of that size, and its two bits in the word."""
     bits = _ONE << (key >> np.uint64(26) & _BIT) | _ONE << (key >> _HALF & _BIT)
     return key >> np.uint64(38) & np.uint64(size - 1), bits
 
 
 @kernel
-def _fill(lookup: Lookup, attributes: AttributeScores, many: int) -> None:
-    (sieve, index, entries, dense), (keys, bounds, columns, scores) = lookup, attributes
+def _fill(lookup: Lookup, attributes: FeatureWeights, many: int) -> None:
+    (bloom, index, entries, dense), (keys, bounds, columns, scores) = lookup, attributes
     for entry, bits in enumerate(scores.view(np.uint32)):
         entries[entry] = np.uint64(bits) << _HALF | np.uint64(columns[entry])
     row = 0
     for n, key in enumerate(keys):
         expect(index, keys[min(n + LOOK_AHEAD, len(keys) - 1)])
-        word, marks = _bits_of(key, len(sieve))
-        sieve[word] |= marks
+        word, marks = _bits_of(key, len(bloom))
+        bloom[word] |= marks
         slot, count = slot_of(index, key), bounds[n + 1] - bounds[n]
         index[slot], index[slot + VALUE] = key, np.uint64(bounds[n]) << _HALF | np.uint64(count)
         if count >= many:
@@ -87,12 +87,12 @@ def add_weights(lookup: Lookup, keys: U64, rows: I32, scores: F32s) -> None:
     No CPU can predict whether a key is known, or how many entries it has. So nothing branches on
     that: each step writes every item to a list, and keeps it by adding one to the list's length.
     """
-    sieve, index, entries, dense = lookup
+    bloom, index, entries, dense = lookup
     likely, count = np.zeros(len(keys) + LOOK_AHEAD, np.uint32), np.uint64(0)
     for n in range(len(keys)):
-        word, bits = _bits_of(keys[n], len(sieve))
+        word, bits = _bits_of(keys[n], len(bloom))
         likely[count] = n
-        count += np.uint64(sieve[word] & bits == bits)
+        count += np.uint64(bloom[word] & bits == bits)
 
     places, starts = np.empty((2, count), np.uint64), np.empty((2, count), np.uint64)
     wholes = partials = np.uint64(0)

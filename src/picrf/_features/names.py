@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picrf._features.extraction import EDGE
-from picrf._features.hashing import hash_spans, mix
-from picrf._jit import I32, U32, U64, I32s, kernel
+from picrf._runtime.hashing import hash_spans, mix
+from picrf._runtime.jit import I32, U32, U64, I32s, kernel
 from picrf._text.alphabet import from_codes
 
 

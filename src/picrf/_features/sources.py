@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picrf._errors import PicrfError
-from picrf._jit import I32, U8, U32, kernel
+from picrf._runtime.jit import I32, U8, U32, kernel
 from picrf._text.alphabet import to_codes
 from picrf._text.tokenizer import NEW_LINE
 from picrf._text.tokens import Tokens, given_tokens, token_rows

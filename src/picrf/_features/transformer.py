@@ -15,11 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.matrices import Matrix, ranges
-from picrf._engine.threads import map_in_order
 from picrf._errors import PicrfError, needs_extra
-from picrf._jit import F32s
 from picrf._progress import Update
+from picrf._runtime.jit import F32s
+from picrf._runtime.matrices import Matrix, ranges
+from picrf._runtime.threads import map_in_order
 from picrf._text.alphabet import from_codes
 from picrf._text.tokens import Tokens
 

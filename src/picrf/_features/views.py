@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from picrf._features.hashing import UNHASHED, hash_end, hash_more, mix
 from picrf._features.sources import Strings
-from picrf._jit import I32, U32, U64, I32s, U64s, allocating_helper, kernel
+from picrf._runtime.hashing import UNHASHED, hash_end, hash_more, mix
+from picrf._runtime.jit import I32, U32, U64, I32s, U64s, allocating_helper, kernel
 from picrf._text.alphabet import Alphabet
 
 VIEWS = ("bias", "exact", "lower", "shape", "pattern", "prefix", "suffix", "gram")

@@ -54,7 +54,7 @@ def encode(
 
 def _tokenized(text: str, entities: Sequence[Entity]) -> GivenTokens:
     """The tokenizer's rows, cut at the edges of entities, and with no sentence end inside one."""
-    from picrf._text import sentences
+    from picrf._text import sentences  # Other formats need not wait for Numba.
 
     edges = [edge for entity in entities for edge in (entity.start, entity.end)]
     starts: list[int] = []

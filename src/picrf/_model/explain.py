@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from picrf._crf.graph import Graph, State
+from picrf._crf.sums import trace
 from picrf._documents import Entity
-from picrf._engine.graph import Graph, State
-from picrf._engine.matrices import Matrix
-from picrf._engine.sums import trace
 from picrf._features.collecting import collect
-from picrf._jit import F32, F64s, I32s
-from picrf._model.gold import covering_tokens
 from picrf._model.model import Model
 from picrf._model.parts import Parts
+from picrf._runtime.jit import F32, F64s, I32s
+from picrf._runtime.matrices import Matrix
+from picrf._stages.gold import covering_tokens
 from picrf._text.tokens import Note
 
 
@@ -77,7 +77,7 @@ def strongest_features(model: Model, n: int) -> dict[str, list[Feature]]:
 def transition_scores(model: Model) -> Transitions:
     graph, induced = model._parts.graph, model.options.model_type.startswith("precursor")
     scores = np.full((len(graph.states),) * 2, np.nan)
-    scores[graph.source, graph.target] = model._parts.edge_scores
+    scores[graph.source, graph.target] = model._parts.transitions
     return Transitions(
         list(graph.states), [_name(state, induced) for state in graph.states], scores
     )
@@ -119,16 +119,16 @@ def explain(model: Model, note: Note) -> list[Explanation]:
         if n and tokens.sequence_of[spans[n - 1, 1]] == tokens.sequence_of[first]:
             precursor = entities[n - 1].label
             if model.options.model_type.startswith("precursor") and spans[n - 1, 1] + 1 < first:
-                score = _precursor_score(graph, parts.edge_scores, states[first - 1], states[first])
+                score = _precursor_score(graph, parts.transitions, states[first - 1], states[first])
         explanations.append(Explanation(entity, features, precursor, score))
     return explanations
 
 
-def _precursor_score(graph: Graph, edge_scores: F32, outside: int, opening: int) -> float:
+def _precursor_score(graph: Graph, transitions: F32, outside: int, opening: int) -> float:
     def lift(state: int) -> float:
         """Opening this entity from an outside state, against staying outside."""
         edges = graph.source == state
-        scores = dict(zip(graph.target[edges].tolist(), edge_scores[edges].tolist(), strict=True))
+        scores = dict(zip(graph.target[edges].tolist(), transitions[edges].tolist(), strict=True))
         return float(scores[opening] - scores[state])
 
     return lift(outside) - lift(graph.states.index(State(graph.tags[0], None)))

@@ -12,17 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from picrf import _limits
+from picrf._crf.decoding import at_least, decode
 from picrf._documents import Document, Entity, check_note, found_entities
-from picrf._engine.threads import map_in_order, thread_count
 from picrf._errors import PicrfError
 from picrf._files import StrPath, replacing
-from picrf._jit import F64, I32s
-from picrf._model import container
-from picrf._model.decoding import at_least, decode
-from picrf._model.gold import covering_tokens, digest
 from picrf._model.parts import Parts, from_bytes, to_bytes
-from picrf._model.readings import best_readings
 from picrf._options import Options
+from picrf._runtime import container
+from picrf._runtime.jit import F64, I32s
+from picrf._runtime.threads import map_in_order, thread_count
+from picrf._stages.gold import covering_tokens, digest
+from picrf._stages.tagger.readings import best_readings
 from picrf._text.tokens import Note, Tokens, tokenize
 
 _BATCH_CHARACTERS = 2**19

@@ -7,30 +7,30 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from picrf import _limits
-from picrf._engine.chain import Chain
-from picrf._engine.graph import Graph, build_graph
-from picrf._engine.sums import add_product
-from picrf._engine.tags import Scheme
-from picrf._engine.vectors import padded
+from picrf._crf.chain import Chain
+from picrf._crf.graph import Graph, build_graph
+from picrf._crf.sums import add_product
+from picrf._crf.tags import Scheme
 from picrf._errors import PicrfError
 from picrf._features import templates as feature_sets
 from picrf._features.dictionary import Dictionary
+from picrf._features.emissions import Scorer
 from picrf._features.extraction import Extractor
-from picrf._features.lookup import AttributeScores
+from picrf._features.lookup import FeatureWeights
 from picrf._features.names import Names
-from picrf._features.phrases import LONGEST_PHRASE
-from picrf._features.scoring import Scorer
-from picrf._jit import F32, U64, F32s
-from picrf._model.container import NEWER, Arrays, pack, require, take, take_bounds, unpack
-from picrf._model.rescoring import Rescorer
 from picrf._options import Options
+from picrf._runtime.container import NEWER, Arrays, pack, require, take, take_bounds, unpack
+from picrf._runtime.jit import F32, U64, F32s
+from picrf._runtime.simd import padded
+from picrf._stages.reranker.stage import Reranker
 from picrf._text import tokenizer
+from picrf._text.phrases import LONGEST_PHRASE
 from picrf._text.tokens import Tokens
 from picrf._version import __version__
 
 if TYPE_CHECKING:
     from picrf._features.encoder import Encoder
-    from picrf._model.attributes import AttributeModel
+    from picrf._stages.attributes.stage import AttributeClassifier
 
 _RULES = {
     "tokenizer": tokenizer.VERSION,
@@ -50,18 +50,18 @@ class Parts:
     """`versions`, `corpus` and `training`: facts that tagging does not use."""
     scheme: Scheme
     graph: Graph
-    edge_scores: F32
+    transitions: F32
     scorer: Scorer
     names: Names
     matrix: F32s
     """What each dimension of the encoder's vectors adds to each column."""
     encoder: "Encoder | None" = None
-    rescorer: Rescorer | None = None
-    attribute_model: "AttributeModel | None" = None
+    rescorer: Reranker | None = None
+    attribute_model: "AttributeClassifier | None" = None
 
     @cached_property
     def chain(self) -> Chain:
-        return Chain(self.graph, self.edge_scores)
+        return Chain(self.graph, self.transitions)
 
     def read(self, tokens: Tokens) -> tuple[F32s, U64]:
         """The tokens' scores and keys."""
@@ -79,7 +79,7 @@ def to_bytes(parts: Parts) -> bytes:
         "types": parts.scheme.types,
         "templates": extractor.templates,
     }
-    arrays: Arrays = {"edge_scores": parts.edge_scores, "matrix": parts.matrix}
+    arrays: Arrays = {"edge_scores": parts.transitions, "matrix": parts.matrix}
     arrays |= _within("features", parts.scorer.attributes._asdict())
     arrays |= _within("names", parts.names._asdict())
     for n, dictionary in enumerate(extractor.dictionaries):
@@ -139,11 +139,11 @@ def from_bytes(data: bytes) -> Parts:
 
         encoder = Encoder.from_stored(header["encoder"], _inside("encoder", arrays))
     if "rescorer" in header:
-        rescorer = Rescorer.from_stored(header["rescorer"], _inside("rescorer", arrays), len(types))
+        rescorer = Reranker.from_stored(header["rescorer"], _inside("rescorer", arrays), len(types))
     if options.attributes:
-        from picrf._model.attributes import AttributeModel
+        from picrf._stages.attributes.stage import AttributeClassifier
 
-        attribute_model = AttributeModel.from_stored(
+        attribute_model = AttributeClassifier.from_stored(
             header["attributes"], _inside("attributes", arrays), options.attributes
         )
     dimensions = encoder.dimensions if encoder else 0
@@ -162,9 +162,9 @@ def from_bytes(data: bytes) -> Parts:
     )
 
 
-def stored_attributes(arrays: Arrays, columns: int) -> AttributeScores:
+def stored_attributes(arrays: Arrays, columns: int) -> FeatureWeights:
     keys, scores = take(arrays, "keys", np.uint64, None), take(arrays, "scores", np.float32, None)
-    return AttributeScores(
+    return FeatureWeights(
         keys,
         take_bounds(arrays, "bounds", len(keys), len(scores)),
         take(arrays, "columns", np.int32, len(scores), low=0, high=columns),

@@ -5,25 +5,25 @@ from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
+from picrf._crf.graph import build_graph
+from picrf._crf.tags import Scheme
+from picrf._crf.training import Summary
 from picrf._documents import Document
-from picrf._engine.graph import build_graph
-from picrf._engine.tags import Scheme
-from picrf._engine.threads import thread_count
-from picrf._engine.training import Summary
 from picrf._errors import PicrfError
 from picrf._features.dictionary import Dictionary
+from picrf._features.emissions import Scorer
 from picrf._features.extraction import Extractor
-from picrf._features.scoring import Scorer
 from picrf._features.templates import feature_set
-from picrf._model import gold as annotations
-from picrf._model.heldout import LEAST_ENTITIES, LEAST_NOTES, can_hold_out
 from picrf._model.model import Model
 from picrf._model.parts import Parts, current_versions
-from picrf._model.problem import Problem
-from picrf._model.second_stage import Examples, candidates
-from picrf._model.tuning import tuned
 from picrf._options import Options, flag
 from picrf._progress import log
+from picrf._runtime.threads import thread_count
+from picrf._stages import gold as annotations
+from picrf._stages.reranker.training import Examples, candidates
+from picrf._stages.tagger.folds import LEAST_ENTITIES, LEAST_NOTES, can_hold_out
+from picrf._stages.tagger.problem import Problem
+from picrf._stages.tagger.tuning import tuned
 from picrf._text.tokens import given_tokens, tokenize
 
 
@@ -42,9 +42,11 @@ def fit(
 
     attribute_model = encoder = vectors = held = rescorer = None
     if options.attributes:
-        from picrf._model.attributes import AttributeModel
+        from picrf._stages.attributes.stage import AttributeClassifier
 
-        attribute_model = AttributeModel.train(documents, tokens, scheme.types, options, threads)
+        attribute_model = AttributeClassifier.train(
+            documents, tokens, scheme.types, options, threads
+        )
     if options.encoder:
         from picrf._features.encoder import Encoder
 
@@ -92,7 +94,7 @@ def fit(
         {"versions": current_versions(), "corpus": corpus, "training": training},
         scheme,
         graph,
-        learned.edge_scores,
+        learned.transitions,
         Scorer(extractor, attributes, graph.columns),
         names,
         learned.matrix,

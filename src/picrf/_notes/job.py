@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from picrf._documents import Document
-from picrf._engine.threads import map_in_order, thread_count
 from picrf._errors import PicrfError
 from picrf._files import is_stream, replacing, writing_errors
 from picrf._formats import write
@@ -24,6 +23,7 @@ from picrf._notes.journal import Chunk, Journal, journal_of
 from picrf._notes.outputs import Output, decoded
 from picrf._notes.records import Fault, Note
 from picrf._progress import progress
+from picrf._runtime.threads import map_in_order, thread_count
 from picrf._version import __version__
 
 _CHUNK_CHARACTERS = 2**17

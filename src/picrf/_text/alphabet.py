@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from picrf._jit import U8, U32
+from picrf._runtime.jit import U8, U32
 
 # Kinds of character. A run of one kind from DIGIT on is a token; so is each SYMBOL or SYLLABLE.
 UNKNOWN, SPACE, LINE_BREAK, SYMBOL, SYLLABLE, DIGIT, LATIN, GREEK, CYRILLIC, LETTER = range(10)

@@ -6,7 +6,7 @@ kept for the models that name the old one.
 
 import numpy as np
 
-from picrf._jit import I32, U8, U32, helper, kernel
+from picrf._runtime.jit import I32, U8, U32, helper, kernel
 from picrf._text.alphabet import (
     DIGIT,
     INSEPARABLE,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from picrf import _limits
 from picrf._documents import Document, GivenTokens, check_note
 from picrf._errors import PicrfError
-from picrf._jit import I32, U8, U32
+from picrf._runtime.jit import I32, U8, U32
 from picrf._text.alphabet import ALPHABET, INSEPARABLE, NormalText, attaches, normalise
 from picrf._text.tokenizer import NEW_LINE, find_gaps, find_sentences, find_tokens, find_words
 

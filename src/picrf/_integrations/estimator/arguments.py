@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self, cast
 
-from picrf._engine.lbfgs import Settings
 from picrf._errors import PicrfError
 from picrf._integrations.estimator.labels import MODEL_TYPES
+from picrf._optimize.lbfgs import Settings
 
 _OF_OTHER_ALGORITHMS = (
     "calibration_eta",

@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._engine.arranging import arranged
-from picrf._engine.design import Design
-from picrf._engine.matrices import Matrix
-from picrf._engine.training import Summary, learn
-from picrf._engine.weights import lay_out
+from picrf._crf.arranging import arranged
+from picrf._crf.design import Design
+from picrf._crf.layout import lay_out
+from picrf._crf.training import Summary, learn
 from picrf._errors import PicrfError
 from picrf._integrations.estimator.arguments import Arguments
 from picrf._integrations.estimator.features import Reader, iterated, listed, text
 from picrf._integrations.estimator.labels import graph_of
 from picrf._integrations.estimator.tagger import Tagger
-from picrf._jit import I32
+from picrf._runtime.jit import I32
+from picrf._runtime.matrices import Matrix
 
 _ENDED = object()
 
@@ -106,8 +106,8 @@ def train(
     design = arranged(design, layout.slots)
     learned = learn(graph, design, layout, arguments.settings, threads, report)
 
-    used = np.flatnonzero(np.diff(learned.attribute_scores.indptr))
-    weights = learned.attribute_scores[used]
+    used = np.flatnonzero(np.diff(learned.feature_weights.indptr))
+    weights = learned.feature_weights[used]
     tagger = Tagger(
         arguments.model_type,
         examples.labels,
@@ -115,7 +115,7 @@ def train(
         weights.indptr.astype(np.int32),
         weights.indices.astype(np.int32),
         weights.data,
-        learned.edge_scores,
+        learned.transitions,
     )
     return tagger, learned.summary
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from picrf._engine.graph import Graph, State, build_graph
-from picrf._engine.tags import Tag
+from picrf._crf.graph import Graph, State, build_graph
+from picrf._crf.tags import Tag
 from picrf._errors import PicrfError
 
 MODEL_TYPES = ("first-order", "second-order", "precursor")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from picrf._engine.graph import Wiring
-from picrf._jit import F32, I32, F32s, helper, kernel
+from picrf._crf.graph import Wiring
+from picrf._runtime.jit import F32, I32, F32s, helper, kernel
 
 
 @helper
@@ -37,7 +37,7 @@ def best_path(
     weights: F32,
     label_count: int,
     graph: Wiring,
-    edge_scores: F32,
+    transitions: F32,
 ) -> I32:
     """`add_scores` and `viterbi` for one sequence, with the same roundings and ties.
 
@@ -54,7 +54,7 @@ def best_path(
         for state in range(boundary):
             best = np.float32(-np.inf)
             for edge in range(graph.in_bounds[state], graph.in_bounds[state + 1]):
-                best = max(best, before[graph.source[edge]] + edge_scores[edge])
+                best = max(best, before[graph.source[edge]] + transitions[edge])
             now[state] = best + scores[token, graph.column[state]]
             greatest = max(greatest, now[state])
         for state in range(boundary):
@@ -65,7 +65,7 @@ def best_path(
         edges = range(graph.in_bounds[state], graph.in_bounds[state + 1])
         top, state = np.float32(-np.inf), 0
         for edge in edges:
-            value = bests[token, graph.source[edge]] + edge_scores[edge]
+            value = bests[token, graph.source[edge]] + transitions[edge]
             if value > top:
                 top, state = value, graph.source[edge]
         path[token - 1] = state

@@ -9,16 +9,16 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from picrf import _limits
-from picrf._engine.chain import Chain
-from picrf._engine.lattice import viterbi
-from picrf._engine.vectors import table
+from picrf._crf.chain import Chain
+from picrf._crf.lattice import viterbi
 from picrf._errors import PicrfError
 from picrf._files import StrPath, replacing
 from picrf._integrations.estimator.features import Reader, iterated
 from picrf._integrations.estimator.labels import MODEL_TYPES, graph_of, state_name
 from picrf._integrations.estimator.scoring import add_scores, best_path
-from picrf._jit import F32, I32, F32s
-from picrf._model import container
+from picrf._runtime import container
+from picrf._runtime.jit import F32, I32, F32s
+from picrf._runtime.simd import table
 
 Result = TypeVar("Result")
 
@@ -36,13 +36,13 @@ class Tagger:
         bounds: I32,
         columns: I32,
         weights: F32,
-        edge_scores: F32,
+        transitions: F32,
     ) -> None:
         self.model_type, self.labels, self.attributes = model_type, labels, attributes
-        self._state_weights, self._edge_scores = (bounds, columns, weights), edge_scores
+        self._state_weights, self._transitions = (bounds, columns, weights), transitions
         self._graph = graph_of(model_type, labels)
-        container.require(len(edge_scores) == len(self._graph.source))
-        self._chain = Chain(self._graph, edge_scores)
+        container.require(len(transitions) == len(self._graph.source))
+        self._chain = Chain(self._graph, transitions)
         self._label_of_state = np.array(labels, object)[self._graph.tag[:-1]]
         self._reader = Reader({name: n for n, name in enumerate(attributes)}.get)
 
@@ -51,7 +51,7 @@ class Tagger:
         entries, counts = self._reader.read(sequence, "xseq")
         numbers, sizes = np.frombuffer(bytearray(entries), np.int32), np.array(counts, np.int32)
         labels, wiring = len(self.labels), self._graph.wiring
-        states = best_path(numbers, sizes, *self._state_weights, labels, wiring, self._edge_scores)
+        states = best_path(numbers, sizes, *self._state_weights, labels, wiring, self._transitions)
         return self._label_of_state[states].tolist()
 
     def best_of_each(self, sequences: Any, name: str = "X") -> Iterator[list[str]]:
@@ -59,7 +59,7 @@ class Tagger:
             starts, lengths = bounds[:-1], np.diff(bounds)
             order = (-lengths).argsort(kind="stable")[: np.count_nonzero(lengths)]
             wiring = self._graph.wiring
-            states = viterbi(wiring, self._edge_scores, scores, starts[order], lengths[order])
+            states = viterbi(wiring, self._transitions, scores, starts[order], lengths[order])
             yield from _cut(self._label_of_state[states].tolist(), bounds)
 
     def marginals(self, sequence: Any) -> list[dict[str, float]]:
@@ -108,7 +108,7 @@ class Tagger:
     def transition_features(self) -> dict[tuple[str, str], float]:
         graph = self._graph
         names = [state_name(self.model_type, state) for state in graph.states[:-1]]
-        edges = sorted(zip(graph.source, graph.target, self._edge_scores.tolist(), strict=True))
+        edges = sorted(zip(graph.source, graph.target, self._transitions.tolist(), strict=True))
         return {(names[source], names[target]): score for source, target, score in edges if score}
 
     def to_bytes(self) -> bytes:
@@ -118,7 +118,7 @@ class Tagger:
             "attributes": self.attributes,
         }
         arrays = zip(("bounds", "columns", "weights"), self._state_weights, strict=True)
-        return container.pack(header, {**dict(arrays), "edge_scores": self._edge_scores})
+        return container.pack(header, {**dict(arrays), "edge_scores": self._transitions})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

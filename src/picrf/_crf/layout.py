@@ -1,0 +1,137 @@
+"""Which weights a model has, and where each lies in the one vector that the optimiser sees."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from picrf._crf.design import Design
+from picrf._crf.graph import Graph
+from picrf._crf.sums import trace
+from picrf._runtime.jit import F32, F64, I32, F32s
+from picrf._runtime.matrices import Matrix, one_hot, ones, only_ones
+from picrf._runtime.simd import padded
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The vector holds the dense vectors' matrix, the edges' weights, then the attributes'."""
+
+    dimensions: int
+    edges: Matrix
+    """`edges[edge, weight]` is 1 where the edge's score adds that weight."""
+    slots: Matrix
+    """Has an entry for each (attribute, column) with a weight. The weights are in their order."""
+    gold_states: I32
+    gold_edges: I32
+
+    @property
+    def size(self) -> int:
+        return self.edge_place.stop + int(self.slots.nnz)
+
+    def matrix(self, weights: NDArray[Any]) -> F32s:
+        return weights[: self.edge_place.start].reshape(-1, padded(self.slots.shape[1]))
+
+    def of_slots(self, weights: F32) -> F32:
+        return weights[self.edge_place.stop :]
+
+    def transitions(self, weights: F32) -> F64:
+        scores: F64 = self.edges @ weights[self.edge_place].astype(np.float64)
+        return scores
+
+    def set_edge_gradient(self, gradient: F32, by_edge: F64) -> None:
+        gradient[self.edge_place] = np.bincount(
+            self.edges.indices, by_edge.repeat(np.diff(self.edges.indptr)), self.edges.shape[1]
+        )
+
+    def feature_weights(self, weights: F32) -> Matrix:
+        """What each attribute adds to each column."""
+        slots = self.slots
+        scores = sparse.csr_array(
+            (self.of_slots(weights), slots.indices, slots.indptr), slots.shape
+        )
+        scores = scores.copy()
+        scores.eliminate_zeros()
+        return scores
+
+    @property
+    def edge_place(self) -> slice:
+        start = self.dimensions * padded(self.slots.shape[1])
+        return slice(start, start + self.edges.shape[1])
+
+
+def lay_out(
+    graph: Graph,
+    design: Design,
+    *,
+    backoff: bool = False,
+    keep_edges: Callable[[I32], NDArray[np.bool_]] | None = None,
+    keep_pairs: Callable[[Matrix], Matrix] | None = None,
+) -> Layout:
+    """Give a weight to each edge, and to each (attribute, column) seen together in training.
+
+    `keep_edges` may choose edges by their counts, and `keep_pairs` may take out or add pairs,
+    given each one's sum of absolute values.
+    """
+    counted, states = design.counted, np.zeros(len(design.tags), np.int32)
+    states[counted], gold_edges = trace(graph.wiring, design.tags[counted], design.counted_bounds)
+
+    own = keep_edges(gold_edges) if keep_edges else np.ones(len(gold_edges), bool)
+    edges = ones(np.arange(own.sum()), np.append(0, own.cumsum()), int(own.sum()))
+    if backoff:
+        edges = sparse.hstack([edges, _tag_pairs(graph)], format="csr")
+
+    pairs = _together(design, _by_column(graph, design, states), np.abs)
+    if keep_pairs:
+        pairs = keep_pairs(pairs).astype(bool).tocsr()
+        pairs.eliminate_zeros()
+    pairs.sum_duplicates()
+    slots = ones(pairs.indices, pairs.indptr, graph.columns)
+    dimensions = 0 if design.vectors is None else design.vectors.shape[1]
+    return Layout(dimensions, edges, slots, states, gold_edges)
+
+
+def usage(graph: Graph, design: Design, layout: Layout) -> F32:
+    """By weight: how often the training data uses it. A real value counts as its square."""
+    counts = np.zeros(layout.size, np.float32)
+    by_column = _by_column(graph, design, layout.gold_states)
+    if design.vectors is not None:
+        layout.matrix(counts)[:, : graph.columns] = (by_column @ np.square(design.vectors)).T
+    counts[layout.edge_place] = layout.edges.T @ layout.gold_edges
+    if layout.slots.nnz:
+        pairs = _together(design, by_column, np.square)
+        layout.of_slots(counts)[:] = pairs[layout.slots.nonzero()]
+    return counts
+
+
+def _by_column(graph: Graph, design: Design, states: I32) -> Matrix:
+    """For each column, the counted tokens whose gold column it is."""
+    counted = design.counted
+    bounds = np.append(np.int32(0), counted.cumsum(dtype=np.int32))
+    return ones(graph.column[states[counted]], bounds, graph.columns).T.tocsr()
+
+
+def _together(design: Design, by_column: Matrix, size: Callable[[Any], Any]) -> Matrix:
+    """For each attribute and column, the total size of the values seen with that gold column."""
+
+    def totals_of(matrix: Matrix) -> Matrix:
+        if not only_ones(matrix):
+            parts = size(matrix.data), matrix.indices, matrix.indptr
+            matrix = sparse.csr_array(parts, matrix.shape)
+        return by_column @ matrix
+
+    totals = totals_of(design.direct)
+    if design.uses is not None:
+        totals = totals + totals_of(design.uses) @ design.bundles
+    return totals.T.tocsr()
+
+
+def _tag_pairs(graph: Graph) -> Matrix:
+    """A shared weight for edges that join the same two tags, so that a rare induced transition
+    falls back on first order."""
+    codes = graph.tag[graph.source] * (len(graph.tags) + 1) + graph.tag[graph.target]
+    _, pair, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    return one_hot(pair, len(sizes))[:, sizes > 1]

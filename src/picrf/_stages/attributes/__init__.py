@@ -1,0 +1,1 @@
+"""Entities' attributes, such as negation, learned from annotated examples."""

@@ -1,0 +1,1 @@
+"""The reranker: a second judgement of the tagger's candidate spans."""

@@ -1,0 +1,1 @@
+"""The tagger: the CRF, which proposes a note's spans."""
