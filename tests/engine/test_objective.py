@@ -13,7 +13,7 @@ from picrf._crf import arranging
 from picrf._crf import objective as objective_module
 from picrf._crf.design import Design
 from picrf._crf.layout import lay_out, usage
-from picrf._crf.objective import Objective
+from picrf._crf.objective import Objective, emissions_of
 from picrf._crf.training import learn
 from picrf._optimize.lbfgs import Settings
 from picrf._runtime.threads import ThreadPool
@@ -137,6 +137,21 @@ def test_chosen_sequences_give_what_they_would_alone():
         results.append([loss, *gradient, *usage(corpus.graph, corpus.design, layout)])
     assert layout.size < lay_out(corpus.graph, plain, backoff=True).size
     assert_allclose(*results, rtol=1e-5, atol=1e-4)
+
+
+@pytest.mark.parametrize("arranged", [False, True])
+def test_emissions_are_those_of_the_chosen_tokens_in_order(arranged, monkeypatch):
+    monkeypatch.setattr(objective_module, "_VECTORS_AT_ONCE", 7)
+    corpus = Corpus("precursor", "bioes", 40)
+    design, columns = corpus.design if arranged else corpus.plain, corpus.graph.columns
+    held = (corpus.random.random(40) < 0.5).repeat(np.diff(design.bounds))
+    layout = lay_out(corpus.graph, design.only(~held))
+    learned = learn(corpus.graph, design.only(~held), layout, Settings(0.1, 0.1, 10), threads=1)
+    expected = (
+        corpus.values @ learned.feature_weights + design.vectors @ learned.matrix[:, :columns]
+    )
+    emissions = emissions_of(corpus.graph, design.only(held), learned)
+    assert_allclose(emissions[:, :columns], expected[held], rtol=0, atol=1e-5)
 
 
 def test_usage_counts_each_weight_along_the_gold_paths():

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,12 @@ from picrf._runtime.matrices import Matrix, numbering, ones, only_ones, ranges
 from picrf._runtime.simd import LANES, padded, table
 from picrf._runtime.threads import ThreadPool
 
+if TYPE_CHECKING:
+    from picrf._crf.training import Learned
+
 _CELLS_IN_A_BLOCK = 2**16  # A block's scores and marginals stay in a core's own cache.
 _LEAST_IN_A_BLOCK = 2**10  # Of tokens. Each block pays for clearing and summing every edge's count.
+_VECTORS_AT_ONCE = 2**14
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Objective:
     def __init__(self, graph: Graph, design: Design, layout: Layout, pool: ThreadPool) -> None:
         self.graph, self.design, self.layout, self._pool = graph, design, layout, pool
         size = max(_CELLS_IN_A_BLOCK // padded(graph.columns), _LEAST_IN_A_BLOCK)
-        self._of_bundles, self._of_tokens = _recipes(design, layout)
+        self._of_bundles, self._of_tokens = _recipes(design, layout.slots)
         self._rows = np.arange(len(self._of_bundles.links.bounds) - 1, dtype=np.int32)
         self._singles = slice(design.singles)
         self._bundles = [slice(row, row + size) for row in self._rows[design.singles :: size]]
@@ -134,7 +138,24 @@ class Objective:
         return room[:tokens], room[tokens : 2 * tokens]
 
 
-def _recipes(design: Design, layout: Layout) -> tuple[Recipe, Recipe]:
+def emissions_of(graph: Graph, design: Design, learned: "Learned") -> F32s:
+    """The emissions of the design's counted tokens, in order, as training computes them."""
+    weights = learned.feature_weights
+    of_bundles, of_tokens = _recipes(design, weights)
+    bundles = np.arange(len(of_bundles.links.bounds) - 1, dtype=np.int32)
+    tokens = np.flatnonzero(design.counted).astype(np.int32)
+    sums, emissions = table(len(bundles), graph.columns), table(len(tokens), graph.columns)
+    for rows in slice(design.singles), slice(design.singles, None):
+        gather(of_bundles, bundles[rows], sums, weights.data, sums[rows])
+    gather(of_tokens, tokens, sums, weights.data, emissions)
+    if design.vectors is not None:
+        for start in range(0, len(tokens), _VECTORS_AT_ONCE):
+            rows = slice(start, start + _VECTORS_AT_ONCE)
+            add_product(design.vectors[tokens[rows]], learned.matrix, emissions[rows], False)
+    return emissions
+
+
+def _recipes(design: Design, weighted: Matrix) -> tuple[Recipe, Recipe]:
     """For the table's rows, and for the tokens. The second is the design itself, not a copy."""
     attributes, (uses, bundles) = design.direct.shape[1], design.bundled
     rows = numbering(bundles.indices[: design.singles], attributes).take(bundles.indices)
@@ -143,7 +164,7 @@ def _recipes(design: Design, layout: Layout) -> tuple[Recipe, Recipe]:
         ones(columns[kept], np.append(0, kept.cumsum())[bundles.indptr], attributes)
         for columns, kept in [(rows, rows >= 0), (bundles.indices, rows < 0)]
     )
-    slots = _sparse(layout.slots)
+    slots = _sparse(weighted)
     return (
         Recipe(_sparse(links), _sparse(loose), slots),
         Recipe(_sparse(uses), _sparse(design.direct), slots),
