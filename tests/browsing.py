@@ -35,3 +35,19 @@ def opened(browser, url):
     page.on("console", lambda message: message.type == "error" and events.append(message.text))
     page.goto(url)
     return page, events
+
+
+LOOK = """all => all.map(each => {
+    const s = getComputedStyle(each);
+    const sides = [s.borderTopStyle, s.borderRightStyle, s.borderBottomStyle, s.borderLeftStyle];
+    return [s.textDecorationLine, s.fontStyle, s.fontWeight, ...sides].join();
+})"""
+"""For `evaluate_all`: how each element would look on paper without colour."""
+
+
+def written(page):
+    """The words that the style sheet really draws beside the entities."""
+    return page.locator("[data-words]").evaluate_all(
+        """all => all.filter(each => each.getBoundingClientRect().width > 0)
+            .map(each => JSON.parse(getComputedStyle(each, '::after').content))"""
+    )
