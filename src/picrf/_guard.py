@@ -1,0 +1,105 @@
+"""The check that a command makes before any long work: its outputs are safe to write."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from picrf._errors import PicrfError
+from picrf._files import StrPath, beside, is_stream, writing_errors
+
+_Identity = tuple[int, int] | str
+_STANDOFF = (".ann", ".con", ".ast")
+"""Files of annotations, whose note is read with them from the .txt of the same name."""
+
+
+def refuse_overwriting(
+    outputs: Iterable[StrPath | None],
+    inputs: Iterable[StrPath | None],
+    *,
+    folders: bool = False,
+    is_earlier_output: Callable[[Path], bool] = lambda path: False,
+) -> None:
+    """Refuse an output that is an input, is in an input folder, is named twice or is unwritable.
+
+    Files are compared by identity, so links and letter case make no difference. A new file in an
+    input folder replaces nothing, and is allowed. So is an old one that `is_earlier_output`.
+    An output may be a folder only with `folders`, as for brat. An input of `-` is standard input.
+    """
+    given = [Path(path) for path in inputs if path is not None]
+    given += [path.with_suffix(".txt") for path in given if path.suffix.lower() in _STANDOFF]
+    taken: list[Path] = []
+    for output in (Path(path) for path in outputs if path is not None):
+        with writing_errors(output):
+            if output.exists() and not (output.is_file() or output.is_dir()):
+                continue  # A device or a pipe keeps nothing.
+            place = Path(os.path.realpath(output).casefold())
+            if _holds_any(output, given) or any(_nested(place, other) for other in taken):
+                raise PicrfError(
+                    f"{output}: this run already reads or writes it. Choose another name."
+                )
+            if output.is_dir() and not folders:
+                raise PicrfError(f"{output}: cannot be written, as it is a folder. Name a file.")
+            if (folder := _folder_with(output, given)) and not is_earlier_output(output):
+                raise PicrfError(
+                    f"{output}: is part of {folder}, which this run reads. "
+                    "Choose a name outside that folder."
+                )
+            _try_writing(output)
+            taken.append(place)
+
+
+def _identity(path: Path) -> _Identity | None:
+    """What all the names of one file have in common, or None if there is no such file."""
+    with suppress(OSError, ValueError):
+        found = os.fstat(sys.stdin.fileno()) if path == Path("-") else path.stat()
+        # Some file systems give every file the number 0.
+        return (found.st_dev, found.st_ino) if found.st_ino else os.path.realpath(path).casefold()
+    return None
+
+
+def _replaced_by(output: Path) -> set[_Identity | None]:
+    return set(map(_identity, [output, *(output.iterdir() if output.is_dir() else ())])) - {None}
+
+
+def _holds_any(output: Path, inputs: list[Path]) -> bool:
+    """Whether `output` is one of the inputs, or a folder above one."""
+    replaced = _replaced_by(output)
+    return any(
+        _identity(part) in replaced
+        for path in (inputs if replaced else ())
+        for part in (path, *(() if path == Path("-") else Path(os.path.realpath(path)).parents))
+    )
+
+
+def _folder_with(output: Path, inputs: list[Path]) -> Path | None:
+    """The input folder that holds `output`, under any name."""
+    replaced = _replaced_by(output)
+    for folder in filter(os.path.isdir, inputs if replaced else ()):
+        if not replaced.isdisjoint(_contents(folder)):
+            return folder
+    return None
+
+
+def _contents(folder: Path) -> Iterator[_Identity | None]:
+    visited = set()
+    for parent, subfolders, files in os.walk(folder, followlinks=True):
+        if (identity := _identity(Path(parent))) in visited:
+            subfolders.clear()
+            continue
+        visited.add(identity)
+        yield identity
+        yield from (_identity(Path(parent, name)) for name in files)
+
+
+def _nested(one: Path, other: Path) -> bool:
+    return one.is_relative_to(other) or other.is_relative_to(one)
+
+
+def _try_writing(output: Path) -> None:
+    """Make and remove the kind of file that the output is before it is whole."""
+    if output.is_dir() or not is_stream(output):
+        trial = beside(output, f"{os.urandom(3).hex()}.partial")
+        trial.touch(exist_ok=False)
+        trial.unlink()
