@@ -1,6 +1,6 @@
 """Notes and their entities. Spans are the truth; tags are an encoding of them."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, Field, dataclass, field, fields, replace
 from itertools import zip_longest
 from operator import index
@@ -67,6 +67,27 @@ class Relation:
     """The other entity's span and label. Its other fields are on the note's own copy of it."""
     confidence: float | None = None
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.label, str) or not self.label.strip():
+            raise PicrfError("A relation has no type. Give it a label.")
+        if not isinstance(self.target, Entity):
+            raise PicrfError("A relation's target must be a picrf.Entity.")
+
+
+def entity_key(entity: Entity) -> tuple[int, int, str]:
+    """What tells an entity from the others of its note, and what a relation knows its target by."""
+    return entity.start, entity.end, entity.label
+
+
+def retargeted(entity: Entity, change: Callable[[Entity], Entity | None]) -> Entity:
+    """The entity with `change` made to its relations' targets. None drops a relation."""
+    relations = tuple(
+        relation if target is relation.target else replace(relation, target=target)
+        for relation in entity.relations
+        if (target := change(relation.target)) is not None
+    )
+    return entity if relations == entity.relations else replace(entity, relations=relations)
+
 
 class _Draft(Entity):
     """An entity that is not frozen yet."""
@@ -124,11 +145,18 @@ class Document:
             raise PicrfError(
                 "A document's tokens end past its text. To change the text, pass tokens=None too."
             )
-        object.__setattr__(self, "entities", tuple(map(self._quoted, self.entities)))
+        object.__setattr__(self, "entities", tuple(map(self._checked, self.entities)))
 
-    def _quoted(self, entity: Entity) -> Entity:
+    def _checked(self, entity: Entity) -> Entity:
         if not isinstance(entity, Entity):
             raise PicrfError("A document's entities must be picrf.Entity objects.")
+        if not entity.relations:
+            return self._quoted(entity)
+        if not all(isinstance(relation, Relation) for relation in entity.relations):
+            raise PicrfError("An entity's relations must be picrf.Relation objects.")
+        return retargeted(self._quoted(entity), self._quoted)
+
+    def _quoted(self, entity: Entity) -> Entity:
         if entity.end > len(self.text):
             raise PicrfError(
                 f"The entity at {entity.start}-{entity.end} ends past its note, which has "
@@ -158,17 +186,39 @@ def check_note(text: object) -> None:
 
 def tidy_entities(entities: Iterable[Entity], types: Collection[str] | None = None) -> list[Entity]:
     """Entities as training and scoring count them: of the chosen types, in the order of the text,
-    without whitespace at their edges, and each once."""
+    without whitespace at their edges, and each once.
+
+    The copies of an entity pool their code and relations. Each relation is there once, and only
+    if its target is.
+    """
     distinct: dict[tuple[int, int, str], Entity] = {}
+    relations: dict[tuple[int, int, str], list[Relation]] = {}
     for entity in entities:
         if types is not None and entity.label not in types:
             continue
-        core = entity.text.strip()
-        if core and core != entity.text:
-            start = entity.start + entity.text.index(core)
-            entity = replace(entity, start=start, end=start + len(core), text=core)
-        distinct.setdefault((entity.start, entity.end, entity.label), entity)
+        entity = _trimmed(entity)
+        key = entity_key(entity)
+        first = distinct.setdefault(key, entity)
+        if entity.code and not first.code:
+            distinct[key] = replace(first, code=entity.code, code_confidence=entity.code_confidence)
+        if entity.relations:
+            relations.setdefault(key, []).extend(retargeted(entity, _trimmed).relations)
+    for key, pooled in relations.items():
+        once: dict[object, Relation] = {}
+        for relation in pooled:
+            if (target := entity_key(relation.target)) in distinct:
+                once.setdefault((relation.label, target), relation)
+        if (kept := tuple(once.values())) != distinct[key].relations:
+            distinct[key] = replace(distinct[key], relations=kept)
     return [distinct[key] for key in sorted(distinct)]
+
+
+def _trimmed(entity: Entity) -> Entity:
+    core = entity.text.strip()
+    if not core or core == entity.text:
+        return entity
+    start = entity.start + entity.text.index(core)
+    return replace(entity, start=start, end=start + len(core), text=core)
 
 
 def without_overlaps(entities: Iterable[Entity]) -> list[Entity]:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from picrf._cli.flags import Corpora, with_flags
-from picrf._documents import Document
+from picrf._documents import Document, Entity, retargeted
 from picrf._errors import PicrfError
 from picrf._formats import WRITERS, Findings, ReadOptions, stream, write, write_stream
 from picrf._formats.recognise import sources
@@ -43,7 +43,7 @@ def convert(
     if format is None:
         raise PicrfError(f"{output}: its name shows no format. Give --to: {', '.join(WRITERS)}.")
     _refuse_own_input(corpora, reading, output)
-    documents: Iterable[Document] = stream(corpora, reading)
+    documents: Iterable[Document] = _read(corpora, reading)
     if wanted := Options.of(types=types).types:
         documents = _of_types(documents, wanted)
 
@@ -63,11 +63,28 @@ def _refuse_own_input(corpora: list[Path], reading: ReadOptions, output: Path) -
                 raise PicrfError(f"{output}: is also the input. Give the output a name of its own.")
 
 
+def _read(corpora: list[Path], reading: ReadOptions) -> Iterator[Document]:
+    findings = Findings()
+    yield from stream(corpora, reading, findings=findings)
+    findings.warn(", ".join(map(str, corpora)))
+    for what, count in (+findings.unread).items():
+        log.warning(f"picrf has no place for {what}: {count:,}.")
+
+
 def _of_types(documents: Iterable[Document], wanted: tuple[str, ...]) -> Iterator[Document]:
     present: set[str] = set()
+    dropped = 0
+
+    def kept(entity: Entity) -> Entity | None:
+        return entity if entity.label in wanted else None
+
     for document in documents:
         present.update(entity.label for entity in document.entities)
-        yield replace(document, entities=[e for e in document.entities if e.label in wanted])
+        entities = list(filter(kept, document.entities))
+        dropped += sum(not kept(r.target) for entity in entities for r in entity.relations)
+        yield replace(document, entities=[retargeted(entity, kept) for entity in entities])
+    if dropped:
+        log.warning(f"Relations left out with their targets: {dropped:,}.")
     if missing := [name for name in wanted if name not in present]:
         has = ", ".join(sorted(present)[:50]) or "no entities"
         raise PicrfError(f"--types names {missing[0]}, which the corpus lacks. It has {has}.")

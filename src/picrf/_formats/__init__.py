@@ -13,8 +13,9 @@ Writing, in flat memory
 One document at a time, for a job that resumes
     `jsonl.encode(document, note=True) -> bytes` and `jsonl.decode(line, default_id) -> Document`;
     `conll.encode(document, append=False) -> bytes`, where `append` keeps all of a column file's own
-    columns and adds the document's entities as one more; `doccano.encode(document) -> bytes`;
-    `brat.Folder(path).add(document)`, inside `output.replacing_folder(path)`.
+    columns and adds the document's entities as one more; `doccano.encode(document, relations=False)
+    -> bytes`, where `relations` asks for the layout that has them. The last two take a Counter as
+    `losses`, for `output.warn_of_losses`.
 
 A new format is one module and one entry in `table.FORMATS`.
 """
@@ -29,8 +30,9 @@ from typing import Any, BinaryIO
 from picrf._documents import Document
 from picrf._errors import PicrfError
 from picrf._files import StrPath
-from picrf._formats.output import noting_losses, replacing_file, replacing_folder, warn_of_losses
+from picrf._formats.output import replacing_file, replacing_folder, warn_of_losses
 from picrf._formats.recognise import sources
+from picrf._formats.renaming import new_names, renamed
 from picrf._formats.source import Findings
 from picrf._formats.table import FORMATS, WRITERS, ReadOptions, module_of, writer_for
 
@@ -51,7 +53,7 @@ def read(*paths: StrPath, **options: Any) -> list[Document]:
     """Read annotated files or folders.
 
     The options are `format` (recognised if left out), `encoding` ("utf-8"), `skip_mismatched`,
-    `crlf_as_one` and `utf16_offsets`.
+    `crlf_as_one`, `utf16_offsets` and `rename` ({"old type": "new type"}).
     """
     known = [declared.name for declared in fields(ReadOptions)]
     for name in options.keys() - set(known):
@@ -59,12 +61,15 @@ def read(*paths: StrPath, **options: Any) -> list[Document]:
     return read_corpus(paths, ReadOptions(**options))
 
 
-def read_corpus(paths: Iterable[StrPath], reading: ReadOptions) -> list[Document]:
+def read_corpus(
+    paths: Iterable[StrPath], reading: ReadOptions, *, strict_relations: bool = False
+) -> list[Document]:
+    """With `strict_relations`, a relation to a missing entity is a mismatch, not just counted."""
     # Documents hold no cycles, and searching them for some as they pile up is a third of the time.
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return list(stream(paths, reading))
+        return list(stream(paths, reading, strict_relations=strict_relations))
     finally:
         if collecting:
             gc.enable()
@@ -75,6 +80,7 @@ def stream(
     reading: ReadOptions,
     *,
     annotated: bool = True,
+    strict_relations: bool = False,
     findings: Findings | None = None,
 ) -> Iterator[Document]:
     """Documents in the order of their files. What was skipped or repaired is added to `findings`
@@ -85,11 +91,22 @@ def stream(
         raise PicrfError("Give each corpus as the path of a file or a folder.") from None
     if not corpora:
         raise PicrfError("No corpus was named. Give the path of a file or a folder.")
+    documents = _documents(corpora, reading, annotated, strict_relations, findings)
+    return renamed(documents, new_names(reading.rename)) if reading.rename else documents
+
+
+def _documents(
+    corpora: list[Path],
+    reading: ReadOptions,
+    annotated: bool,
+    strict_relations: bool,
+    findings: Findings | None,
+) -> Iterator[Document]:
     for corpus in corpora:
         found = Findings() if findings is None else findings
         empty = True
         for module, source in sources(corpus, reading, found):
-            source.annotated = annotated
+            source.annotated, source.strict_relations = annotated, strict_relations
             for document in module.read(source):
                 empty = False
                 yield document
@@ -107,9 +124,8 @@ def write(documents: Iterable[Document], path: StrPath, *, format: str | None = 
     format = format or writer_for(Path(path)) or "jsonl"
     _check_writer(format)
     losses: Counter[str] = Counter()
-    noted = noting_losses(documents, FORMATS[format].lacks, losses)
     with replacing_folder(path) if format == "brat" else replacing_file(path) as target:
-        module_of(format).write(noted, target, losses)
+        module_of(format).write(map(_checked, documents), target, losses)
     warn_of_losses(format, losses)
 
 
@@ -118,8 +134,14 @@ def write_stream(documents: Iterable[Document], file: BinaryIO, format: str) -> 
     if format == "brat":
         raise PicrfError("brat is a folder of files. Name the folder with -o.")
     losses: Counter[str] = Counter()
-    module_of(format).write(noting_losses(documents, FORMATS[format].lacks, losses), file, losses)
+    module_of(format).write(map(_checked, documents), file, losses)
     warn_of_losses(format, losses)
+
+
+def _checked(document: object) -> Document:
+    if not isinstance(document, Document):
+        raise PicrfError("Only picrf.Document objects can be written.")
+    return document
 
 
 def _check_writer(format: str) -> None:

@@ -12,6 +12,7 @@ from unicodedata import normalize
 from picrf import _limits
 from picrf._documents import Document, Entity, check_note
 from picrf._errors import PicrfError
+from picrf._formats.links import Link, linked
 from picrf._formats.source import BOM, Source
 
 Spans = Sequence[tuple[int, int]]
@@ -22,6 +23,8 @@ UNTYPED = "ENTITY"
 """The type of entities in a corpus that gives none."""
 LINE_BREAKS = re.compile(r"[\r\n]+")
 ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_CODE_BREAK = re.compile(r"[|;]|\+(?=[A-Z])")
+_NO_CODE = ("", "-", "-1", "MESH:-1", "None")
 _WORDS = re.compile(r".{1,1000}(?=\s|\Z)|.{1,1000}", re.DOTALL)
 
 
@@ -35,6 +38,15 @@ class Annotation:
     attributes: dict[str, str] = field(default_factory=dict)
     fold: Callable[[str], str] = str
     """What the format does to the text that it quotes."""
+    code: str | None = None
+    code_confidence: float | None = None
+    section: str | None = None
+
+
+def code_of(identifier: str) -> str | None:
+    """An identifier of PubTator or BioC as a code: several are joined by "|", and -1 is none."""
+    codes = map(str.strip, _CODE_BREAK.split(identifier))
+    return "|".join(code for code in codes if code not in _NO_CODE) or None
 
 
 class Offsets:
@@ -128,6 +140,7 @@ def assemble(
     annotations: Iterable[Annotation],
     meta: Mapping[str, Any] | None = None,
     where: int | str | None = None,
+    links: Iterable[Link] = (),
 ) -> Document:
     try:
         check_note(text)
@@ -137,17 +150,17 @@ def assemble(
     check_depth(source, text, annotations)
     offsets = Offsets(text)
     readings = offsets.readings(source.reading.crlf_as_one, source.reading.utf16_offsets)
-    entities = []
-    for annotation in annotations:
+    entities = {}
+    for place, annotation in enumerate(annotations):
         plain = not readings and _is_plain(annotation, text)
         spans = annotation.spans if plain else fitted(annotation, text, *readings)
         if spans and annotation.label.strip():
-            entities.append(_entity(annotation, text, spans))
+            entities[place] = _entity(annotation, text, spans)
         elif spans:
             mismatch(source, "an annotation has no type. Give it one", annotation.where)
         else:
             mismatch(source, _explain(annotation, offsets, source), annotation.where)
-    return Document(id, text, entities, meta or {})
+    return Document(id, text, linked(source, entities, links), meta or {})
 
 
 def _is_plain(annotation: Annotation, text: str) -> bool:
@@ -182,6 +195,9 @@ def _entity(annotation: Annotation, text: str, spans: Spans) -> Entity:
         annotation.confidence,
         annotation.attributes,
         fragments=tuple(pieces) if len(pieces) > 1 else (),
+        section=annotation.section,
+        code=annotation.code,
+        code_confidence=annotation.code_confidence,
     )
 
 

@@ -27,7 +27,7 @@ def _fields(element: Element) -> dict[str, Any]:
     for child in element:
         if child.tag == "infon":
             infons[child.get("key", "")] = child.text or ""
-        elif child.tag in ("passage", "sentence", "annotation", "location"):
+        elif child.tag in ("passage", "sentence", "annotation", "location", "relation"):
             lists.setdefault(child.tag + "s", []).append(_fields(child))
         elif child.tag == "text":
             fields["text"] = child.text or ""

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from picrf import _limits
 from picrf._documents import Document
-from picrf._formats.annotations import UNTYPED, Annotation, assemble
+from picrf._formats.annotations import UNTYPED, Annotation, assemble, code_of
 from picrf._formats.records import Record, reader
 
+_CODES = ("identifier", "mesh", "concept_id", "cui", "ncbi gene", "ncbi gene identifier")
 _NOT_ATTRIBUTES = ("type", "identifier", "mesh", "compositerole", "annotator", "updated_at")
 
 
@@ -58,6 +59,8 @@ def document(record: Record, number: int | None) -> Document:
         # These repeat the parts of a composite mention such as "renal and hepatic failure".
         if annotation.strings("infons").get("CompositeRole") != "IndividualMention"
     ]
+    relations = sum(len(part.get("relations", list, ())) for part in (*parts, record))
+    record.source.findings.unread["BioC relations"] += relations
     meta = record.get("infons", dict, {})
     id = record.id() or record.default_id
     return assemble(record.source, id, "".join(pieces), annotations, meta, record.where)
@@ -72,4 +75,5 @@ def _annotation(annotation: Record, where: str) -> Annotation:
     label = next((value for key, value in infons.items() if key.lower() == "type"), UNTYPED)
     attributes = {key: value for key, value in infons.items() if key.lower() not in _NOT_ATTRIBUTES}
     quote = annotation.get("text", str, None) or None
-    return Annotation(spans, label, quote, annotation.line() or where, None, attributes)
+    code = code_of("|".join(value for key, value in infons.items() if key.lower() in _CODES))
+    return Annotation(spans, label, quote, annotation.line() or where, None, attributes, code=code)

@@ -9,6 +9,7 @@ from typing import BinaryIO
 from picrf._documents import Document, Entity, GivenTokens, tidy_entities, without_overlaps
 from picrf._errors import PicrfError
 from picrf._formats.brat import one_word
+from picrf._formats.output import note_losses
 from picrf._formats.rows import DOCSTART
 
 _OWN_LAYOUT = (2, False, True)
@@ -35,6 +36,7 @@ def encode(
     The tags of its entities take the place of the file's last column or, with `append`, follow it.
     """
     losses = Counter() if losses is None else losses
+    note_losses(document, "conll", losses)
     tokens = document.tokens
     tidy = [entity for entity in tidy_entities(document.entities) if not entity.text.isspace()]
     entities = without_overlaps(tidy)

@@ -15,7 +15,7 @@ from picrf import _limits
 from picrf._documents import Document, Entity, tidy_entities, without_overlaps
 from picrf._errors import PicrfError, needs_extra
 from picrf._formats import jsonl
-from picrf._formats.annotations import assemble
+from picrf._formats.output import note_losses
 from picrf._formats.records import Record, as_record, parse
 from picrf._formats.source import Source
 
@@ -76,23 +76,20 @@ def _document(doc: Doc, source: Source, number: int) -> Document:
     record = as_record(saved[0], source, where, f"{source.name}-{number}")
     details: dict[tuple[int, int, str], list[Record]] = defaultdict(list)
     for entity in reversed(record.each("entities")):
-        key = entity.get("start", int), entity.get("end", int), entity.get("label", str)
-        details[key].append(entity)
+        details[jsonl.key_of(entity)].append(entity)
     if doc.spans.keys() - set(_GROUPS):
         what = 'documents with span groups other than "sc" and "picrf", which are left out'
         source.findings.add(what, source.place(where))
 
-    annotations = []
+    entities = []
     extensions: dict[Any, Any] = doc.user_data
     for start, end, label in _spans(doc, text):
         fields: dict[str, Any] = {"start": start, "end": end, "label": label}
-        for name in ("confidence", "attributes"):
+        for name in ("confidence", "attributes", "section", "code", "code_confidence"):
             fields[name] = extensions.get(("._.", f"picrf_{name}", start, end))
         known = details[start, end, label]
-        annotations.append(
-            jsonl.annotation(known.pop() if known else Record(fields, source, where))
-        )
-    return assemble(source, record.id(), text, annotations, record.get("meta", dict, {}), where)
+        entities.append(known.pop() if known else Record(fields, source, where))
+    return jsonl.document(record, text, entities)
 
 
 def _spans(doc: Doc, text: str) -> list[tuple[int, int, str]]:
@@ -118,6 +115,7 @@ def write(documents: Iterable[Document], file: BinaryIO, losses: Counter[str]) -
 
 
 def _doc(document: Document, vocabulary: Vocab, losses: Counter[str]) -> Doc:
+    note_losses(document, "spacy", losses)
     text = document.text.encode(errors="replace").decode()
     losses["surrogates"] += text != document.text
     flat = without_overlaps(e for e in tidy_entities(document.entities) if not e.text.isspace())

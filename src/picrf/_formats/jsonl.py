@@ -5,18 +5,24 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from picrf._documents import Document, Entity
+from picrf._documents import Document, Entity, Relation
 from picrf._errors import PicrfError
 from picrf._formats.annotations import Annotation, assemble
+from picrf._formats.links import Link
+from picrf._formats.output import note_losses
 from picrf._formats.records import Record, as_record, dumps, parse, reader
 from picrf._formats.source import Source
 from picrf._formats.table import ReadOptions
 
 
 def documents(record: Record) -> Iterator[Document]:
-    text, meta = record.get("text", str), record.get("meta", dict, {})
-    annotations = map(annotation, record.each("entities"))
-    yield assemble(record.source, record.id(), text, annotations, meta, record.where)
+    yield document(record, record.get("text", str), record.each("entities"))
+
+
+def document(record: Record, text: str, entities: list[Record]) -> Document:
+    annotations, meta = list(map(_annotation, entities)), record.get("meta", dict, {})
+    links = _links(entities)
+    return assemble(record.source, record.id(), text, annotations, meta, record.where, links)
 
 
 read = reader(documents)
@@ -33,7 +39,7 @@ def decode(
     return next(documents(as_record(values[0], source, number, default_id)))
 
 
-def annotation(entity: Record) -> Annotation:
+def _annotation(entity: Record) -> Annotation:
     spans = [(entity.get("start", int), entity.get("end", int))]
     quote = entity.get("text", str, None) or None
     if fragments := entity.get("fragments", list, None):
@@ -41,12 +47,38 @@ def annotation(entity: Record) -> Annotation:
         if not pairs or (fragments[0][0], fragments[-1][1]) != spans[0]:
             raise entity.error('"fragments" must be [start, end] pairs that span their entity.')
         spans, quote = list(map(tuple, fragments)), None
-    label, confidence = entity.get("label", str), entity.confidence("confidence")
-    return Annotation(spans, label, quote, entity.where, confidence, entity.strings("attributes"))
+    return Annotation(
+        spans,
+        entity.get("label", str),
+        quote,
+        entity.where,
+        entity.confidence("confidence"),
+        entity.strings("attributes"),
+        code=entity.name("code"),
+        code_confidence=entity.confidence("code_confidence"),
+        section=entity.get("section", str, None),
+    )
+
+
+def key_of(entity: Record) -> tuple[int, int, str]:
+    return entity.get("start", int), entity.get("end", int), entity.get("label", str)
+
+
+def _links(entities: list[Record]) -> Iterator[Link]:
+    if not any("relations" in entity.fields for entity in entities):
+        return
+    places = {key_of(entity): place for place, entity in enumerate(entities)}
+    for place, entity in enumerate(entities):
+        for relation in entity.each("relations"):
+            target = relation.inner(relation.get("target", dict), '"target"')
+            label, confidence = relation.get("label", str), relation.confidence("confidence")
+            yield Link(label, place, places.get(key_of(target)), entity.where, confidence)
 
 
 def write(documents: Iterable[Document], file: BinaryIO, losses: Counter[str]) -> None:
-    file.writelines(map(encode, documents))
+    for document in documents:
+        note_losses(document, "jsonl", losses)
+        file.write(encode(document))
 
 
 def encode(document: Document, *, note: bool = True) -> bytes:
@@ -68,9 +100,30 @@ def entity_fields(entity: Entity) -> dict[str, Any]:
         "end": entity.end,
         "label": entity.label,
         "text": entity.text,
-        "confidence": None if entity.confidence is None else float(entity.confidence),
+        "confidence": _number(entity.confidence),
         "attributes": dict(entity.attributes),
     }
     if entity.fragments:
         fields["fragments"] = entity.fragments
+    if entity.section is not None:
+        fields["section"] = entity.section
+    if entity.code is not None:
+        fields["code"] = entity.code
+    if entity.code_confidence is not None:
+        fields["code_confidence"] = float(entity.code_confidence)
+    if entity.relations:
+        fields["relations"] = list(map(_relation_fields, entity.relations))
     return fields
+
+
+def _relation_fields(relation: Relation) -> dict[str, Any]:
+    target = relation.target
+    return {
+        "label": relation.label,
+        "target": {"start": target.start, "end": target.end, "label": target.label},
+        "confidence": _number(relation.confidence),
+    }
+
+
+def _number(confidence: float | None) -> float | None:
+    return None if confidence is None else float(confidence)

@@ -7,6 +7,8 @@ from typing import Any, BinaryIO
 
 from picrf._documents import Document
 from picrf._formats.annotations import ASTRAL, Annotation, Offsets, assemble, check_depth, fitted
+from picrf._formats.links import Link, links_of
+from picrf._formats.output import note_losses
 from picrf._formats.records import Record, dumps, reader
 
 
@@ -21,10 +23,11 @@ def documents(task: Record) -> Iterator[Document]:
         return
     key = _note_key(data, result)
     text = data.get(key, str)
-    annotations = _in_code_points(task, text, _annotations(result))
+    annotations, places = _annotations(result)
+    annotations, links = _in_code_points(task, text, annotations), _links(result, places)
     own_id = key != "id" and type(data.fields.get("id")) in (str, int)
     id, meta = (data if own_id else task).id(), data.others(key, "id")
-    yield assemble(task.source, id, text, annotations, meta, task.where)
+    yield assemble(task.source, id, text, annotations, meta, task.where, links)
 
 
 read = reader(documents)
@@ -58,23 +61,26 @@ def _note_key(data: Record, result: list[Record]) -> str:
     return strings[0]
 
 
-def _annotations(result: list[Record]) -> list[Annotation]:
-    """A region's labels are entities, and its per-region choices are their attributes."""
-    annotations = []
+def _annotations(result: list[Record]) -> tuple[list[Annotation], dict[str, int]]:
+    """A region's labels are entities, and its per-region choices are their attributes.
+
+    With them comes the place of each region's first entity, by the region's id.
+    """
+    annotations: list[Annotation] = []
+    places: dict[str, int] = {}
     attributes: dict[str, dict[str, str]] = {}
     for number, region in enumerate(result):
         value = region.inner(region.get("value", dict, {}), '"value"')
         if "start" not in value.fields:
             continue  # A relation, or a choice about the whole note.
-        shared = attributes.setdefault(str(region.fields.get("id", number)), {})
+        id = str(region.fields.get("id", number))
+        shared = attributes.setdefault(id, {})
         if choices := value.get("choices", list, None):
             shared[region.get("from_name", str)] = ",".join(map(str, choices))
         elif region.get("type", str, "labels") == "labels":
             spans = [(value.get("start", int), value.get("end", int))]
-            quote, score = value.get("text", str, None), region.fields.get("score")
-            confidence = (
-                float(score) if isinstance(score, int | float) and 0 <= score <= 1 else None
-            )
+            quote, confidence = value.get("text", str, None), _score(region)
+            places.setdefault(id, len(annotations))
             for label in value.get("labels", list, None) or [""]:
                 annotations.append(
                     Annotation(
@@ -84,7 +90,22 @@ def _annotations(result: list[Record]) -> list[Annotation]:
         elif "labels" in region.get("type", str):
             what = "regions left out, since they are not spans of plain text"
             region.source.findings.add(what, region.source.place(region.where))
-    return annotations
+    return annotations, places
+
+
+def _links(result: list[Record], places: dict[str, int]) -> Iterator[Link]:
+    for region in result:
+        if region.fields.get("type") == "relation":
+            a, b = (places.get(region.name(end) or "") for end in ("from_id", "to_id"))
+            ways = {"left": [(b, a)], "bi": [(a, b), (b, a)]}
+            for first, second in ways.get(region.get("direction", str, ""), [(a, b)]):
+                for label in region.get("labels", list, None) or [""]:
+                    yield Link(str(label), first, second, region.where, _score(region))
+
+
+def _score(region: Record) -> float | None:
+    score = region.fields.get("score")
+    return float(score) if isinstance(score, int | float) and 0 <= score <= 1 else None
 
 
 def _unescaped(quote: str) -> str:
@@ -110,12 +131,14 @@ def _in_code_points(task: Record, text: str, annotations: list[Annotation]) -> l
 def write(documents: Iterable[Document], file: BinaryIO, losses: Counter[str]) -> None:
     file.write(b"[")
     for number, document in enumerate(documents):
-        file.write((b",\n" if number else b"\n") + encode(document))
+        file.write((b",\n" if number else b"\n") + encode(document, losses=losses))
     file.write(b"\n]\n")
 
 
-def encode(document: Document) -> bytes:
+def encode(document: Document, *, losses: Counter[str] | None = None) -> bytes:
     """One task, for the named-entity template: its labels are "label", and its note is "text"."""
+    losses = Counter() if losses is None else losses
+    note_losses(document, "label-studio", losses)
     result: list[dict[str, Any]] = []
     for number, entity in enumerate(document.entities, 1):
         span = {"start": entity.start, "end": entity.end, "text": entity.text}
@@ -125,6 +148,10 @@ def encode(document: Document) -> bytes:
         for name, value in entity.attributes.items():
             choice = {"from_name": name, "type": "choices", "value": span | {"choices": [value]}}
             result.append(region | choice)
+    for link in links_of(document, losses):
+        ends = {"from_id": f"e{link.first}", "to_id": f"e{link.second}", "direction": "right"}
+        score = {} if link.confidence is None else {"score": float(link.confidence)}
+        result.append({"type": "relation", **ends, "labels": [link.label], **score})
     data = {"text": document.text, "id": document.id}
     data |= {"meta": dict(document.meta)} if document.meta else {}  # type: ignore[dict-item]
     return dumps({"data": data, "predictions": [{"model_version": "picrf", "result": result}]})

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 
 from picrf._documents import Document
-from picrf._formats.annotations import Annotation, assemble
+from picrf._formats.annotations import Annotation, assemble, code_of
 from picrf._formats.source import BOM, Source
 
 _PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)")
-_MENTION = re.compile(r"([^\t]+)\t(-?\d{1,12})\t(-?\d{1,12})\t([^\t]*)\t([^\t]*)(?:\t.*)?")
+_MENTION = re.compile(
+    r"([^\t]+)\t(-?\d{1,12})\t(-?\d{1,12})\t([^\t]*)\t([^\t]*)(?:\t([^\t]*)(?:\t.*)?)?"
+)
 _RELATION = re.compile(r"[^\t]+\t[^\t\d-][^\t]*(?:\t[^\t]*){2,3}")
 
 
@@ -32,9 +34,11 @@ def read(source: Source) -> Iterator[Document]:
             if passage:
                 passages += filter(None, [passage[3]])
             else:
-                spans = [(int(found[2]), int(found[3]))]
-                annotations.append(Annotation(spans, found[5].strip(), found[4], number))
-        elif not _RELATION.fullmatch(line):
+                spans, code = [(int(found[2]), int(found[3]))], code_of(found[6] or "")
+                annotations.append(Annotation(spans, found[5].strip(), found[4], number, code=code))
+        elif _RELATION.fullmatch(line):
+            source.findings.unread["relations between codes"] += 1
+        else:
             raise source.error(
                 "is not a PubTator line. Write ID|t|title, ID|a|abstract, or a mention's id, "
                 "start, end, text and type with tabs between them.",

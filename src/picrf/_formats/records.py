@@ -61,6 +61,11 @@ class Record:
             return self.default_id
         return given if type(given) is int else str(self.get("id", str))
 
+    def name(self, key: str) -> str | None:
+        """A code or an inner id, which some write as a number."""
+        given = self.fields.get(key)
+        return str(given) if type(given) is int else self.get(key, str, None) or None
+
     def confidence(self, key: str) -> float | None:
         value = self.fields.get(key)
         if value is None or (type(value) in (int, float) and 0 <= value <= 1):

@@ -37,6 +37,8 @@ class Findings:
     """A message for each annotation that was skipped."""
     counts: Counter[str] = field(default_factory=Counter)
     first: dict[str, str] = field(default_factory=dict)
+    unread: Counter[str] = field(default_factory=Counter)
+    """What the files hold and a Document has no place for. Only a conversion loses by that."""
 
     def add(self, what: str, place: str, count: int = 1) -> None:
         self.counts[what] += count
@@ -45,7 +47,7 @@ class Findings:
     def remarks(self) -> list[str]:
         return [f"{what}: {n:,}. The first: {self.first[what]}." for what, n in self.counts.items()]
 
-    def warn(self, corpus: Path) -> None:
+    def warn(self, corpus: object) -> None:
         if self.mismatches:
             count, first = len(self.mismatches), self.mismatches[0]
             log.warning(f"{corpus}: mismatched annotations skipped: {count:,}. The first: {first}")
@@ -63,6 +65,8 @@ class Source:
     note: Path | None = None
     """The text that a file of standoff annotations points into."""
     annotated: bool = True
+    strict_relations: bool = False
+    """Whether a relation to a missing entity is a mismatch, rather than just counted."""
     filler: int = 0
     """How many more spaces have been put between passages than the passages have characters."""
 

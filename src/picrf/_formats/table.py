@@ -6,6 +6,7 @@ from pathlib import Path
 from types import ModuleType
 
 from picrf._errors import PicrfError
+from picrf._formats.renaming import new_names
 from picrf._options import flag, option
 
 
@@ -26,24 +27,25 @@ class Format:
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _TEXT = (".txt",)
+_DETAILS = ("fragments", "sections", "codes")
 
 FORMATS = {
     "jsonl": Format("jsonl", _JSON, written=True),
-    "brat": Format("brat", (".ann",), written=True, lacks=("meta", "confidence")),
+    "brat": Format("brat", (".ann",), written=True, lacks=("meta", "confidence", "sections")),
     "conll": Format(
         "conll",
         (".conll", ".tsv", ".iob", ".iob2", ".bio", ".bioes", ".bilou", *_TEXT),
         written=True,
-        lacks=("ids", "meta", "confidence", "attributes", "fragments"),
+        lacks=("ids", "meta", "confidence", "attributes", "relations", *_DETAILS),
     ),
     "pubtator": Format("pubtator", (".pubtator", *_TEXT)),
     "bioc-xml": Format("bioc", (".xml", ".bioc")),
     "bioc-json": Format("bioc_json", _JSON),
     "doccano": Format(
-        "doccano", _JSON, written=True, lacks=("confidence", "attributes", "fragments")
+        "doccano", _JSON, written=True, lacks=("confidence", "attributes", *_DETAILS)
     ),
     "prodigy": Format("prodigy", _JSON),
-    "label-studio": Format("label_studio", _JSON, written=True, lacks=("fragments",)),
+    "label-studio": Format("label_studio", _JSON, written=True, lacks=_DETAILS),
     "i2b2-con": Format("i2b2_con", (".con",)),
     "i2b2-xml": Format("i2b2_xml", (".xml",)),
     "spacy": Format("docbin", (".spacy",), written=True),
@@ -73,8 +75,13 @@ class ReadOptions:
     skip_mismatched: bool = option(False, "Skip and count annotations that do not fit their text.")
     crlf_as_one: bool = option(False, "The offsets count each CRLF as one character.")
     utf16_offsets: bool = option(False, "The offsets count each emoji as two, as doccano's do.")
+    rename: tuple[str, ...] = option(
+        (), "Give an entity type another name, or merge types.", metavar="OLD=NEW", repeat=True
+    )
 
     def __post_init__(self) -> None:
+        rules = new_names(() if self.rename is None else self.rename).items()
+        object.__setattr__(self, "rename", tuple(map("=".join, rules)))
         if self.format not in (None, *FORMATS):
             raise PicrfError(f"--format must be one of {', '.join(FORMATS)}, not {self.format!r}.")
         try:
