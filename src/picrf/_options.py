@@ -17,7 +17,8 @@ _MOST = 10**12  # Far larger penalties overflow float32.
 
 def option(default: Any, help: str, **details: Any) -> Any:
     """A field that is also a flag. `details` may hold `choices`, `least`, `metavar`, `flag`,
-    and `repeat` for a list that is given by repeating the flag instead of by commas."""
+    `repeat` for a list that is given by repeating the flag instead of by commas, and `off`, the
+    help of a `--no-` flag that makes a file's option False."""
     return field(default=default, metadata={"help": help, **details})
 
 
@@ -48,12 +49,24 @@ class Options:
     attributes: tuple[str, ...] = option(
         (), "Also learn these entity attributes, such as POLARITY.", metavar="A,B"
     )
+    cues: bool | str | None = option(
+        None,
+        "A table of cues that adds to the built-in ones, and overrides them.",
+        metavar="FILE",
+        off="Give no qualifiers or sections. They are on with clinical features.",
+    )
+    relations: tuple[str, ...] = option(
+        (), "Also learn these relations between entities, such as MODIFY.", metavar="A,B"
+    )
+    codes: tuple[str, ...] = option(
+        (), "A table of terms and their codes, to link entities to.", metavar="FILE", repeat=True
+    )
     tune: bool = option(False, "Choose c1 and c2 by cross-validation on the training data.")
     backoff: bool | None = option(
         None, "Let rare induced transitions fall back on first order. On with clinical features."
     )
     evidence: bool | None = option(
-        None, "Weigh each mention against the rest of its note. On with clinical features."
+        None, "Rerank candidate entities by the rest of their note. On with clinical features."
     )
     calibrate: bool | None = option(
         None, "Calibrate confidence on held-out training notes. On with clinical features."
@@ -95,6 +108,10 @@ def _checked(name: str, value: Any, kind: str, **details: Any) -> Any:
         if isinstance(value, Iterable):
             return tuple(dict.fromkeys(filter(None, map(str, value))))
         wanted = "a list of names"
+    elif "off" in details:
+        if isinstance(value, bool | str | os.PathLike):
+            return value if isinstance(value, bool) else str(value)
+        wanted = "True, False or a path"
     elif "bool" in kind:
         if isinstance(value, bool):
             return value

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from picrf._model.parts import to_bytes
 from scipy import sparse, special
 
 import picrf
 from picrf import Document, Entity, PicrfError
 from picrf._demo import training_notes
-from picrf._model.parts import to_bytes
 from picrf._runtime import container
 from picrf._stages.attributes import stage as attributes
 from picrf._stages.attributes.context import contexts

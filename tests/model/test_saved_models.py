@@ -54,8 +54,8 @@ def test_a_pickled_document():
 def test_a_spacy_pipeline():
     nlp = pytest.importorskip("spacy").load(SAVED / "spacy")
     for note in picrf.read(SAVED / "first-order.jsonl"):
-        spans = nlp(note.text).spans["picrf"]
-        assert [(span.start_char, span.end_char, span.label_) for span in spans] == [
+        doc = nlp(note.text)
+        assert [(span.start_char, span.end_char, span.label_) for span in doc.spans["picrf"]] == [
             (entity.start, entity.end, entity.label) for entity in note.entities
         ]
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from picrf._checks.notes import Figures, Note, Problem
 from picrf._documents import Entity
 from picrf._options import Options
-from picrf._stages.gold import covering_tokens
+from picrf._stages.alignment import covering_tokens
 from picrf._text import tokenize
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from picrf._errors import PicrfError
 from picrf._options import flag
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A trained model.")]
@@ -33,19 +34,37 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
         if is_dataclass(group):
             groups[parameter.name] = group
             parameters += [_flag(declared, parameter.default) for declared in fields(group)]
+            parameters += [_off_flag(each) for each in fields(group) if "off" in each.metadata]
         else:
             parameters.append(parameter)
 
     @functools.wraps(command)
     def gathered(**given: Any) -> None:
         for name, group in groups.items():
-            values = {declared.name: given.pop(declared.name) for declared in fields(group)}
+            values = {declared.name: _value(declared, given) for declared in fields(group)}
             given[name] = group(**{key: v for key, v in values.items() if v is not None})
         command(**given)
 
     gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return gathered
+
+
+def _value(declared: Field[Any], given: dict[str, Any]) -> Any:
+    value, off = given.pop(declared.name), f"no_{declared.name}"
+    if not ("off" in declared.metadata and given.pop(off)):
+        return value
+    if value is not None:
+        raise PicrfError(f"Give {flag(declared.name)} or {flag(off)}, not both.")
+    return False
+
+
+def _off_flag(declared: Field[Any]) -> inspect.Parameter:
+    name = f"no_{declared.name}"
+    option = typer.Option(flag(name), help=declared.metadata["off"])
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Annotated[bool, option]
+    )
 
 
 def _flag(declared: Field[Any], defaults: object) -> inspect.Parameter:
@@ -55,6 +74,8 @@ def _flag(declared: Field[Any], defaults: object) -> inspect.Parameter:
     name = details.get("flag", flag(declared.name))
     if "tuple" in str(kind):
         kind, default = (list[str] if details.get("repeat") else str) | None, None
+    elif "off" in details:
+        kind = str | None
     elif kind == bool | None:
         name = f"{name}/--no-{name.removeprefix('--')}"
     metavar = details.get("metavar") or "|".join(details.get("choices", ())) or None

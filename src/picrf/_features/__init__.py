@@ -1,1 +1,1 @@
-"""Facts about tokens. As in CRFsuite, the code calls one an *attribute*; users read *feature*."""
+"""Facts about tokens. As in CRFsuite, the code calls one an *feature*; users read *feature*."""

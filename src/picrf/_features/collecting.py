@@ -1,4 +1,4 @@
-"""For training: all the attributes of some tokens, as matrices, and their names."""
+"""For training: all the features of some tokens, as matrices, and their names."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from picrf._features.conjunctions import neighbours
 from picrf._features.extraction import Extractor, Fresh, Vocabulary
 from picrf._features.names import Names
 from picrf._features.templates import MOST_TERMS
@@ -25,14 +26,17 @@ class Collection:
     uses: Matrix
     bundles: Matrix
     """As in a `Design`."""
+    keys: U64
     names: Names
+    """What tagging, and what people, know each feature by."""
 
 
 class _Catalogue:
-    """Names attributes, and numbers them as they come."""
+    """Names features, and numbers them as they come."""
 
     def __init__(self) -> None:
         self.count, self.values = 0, Interner()
+        self.keys: list[U64] = []
         self.parts: list[I32s] = []
         self.codes: list[U32] = []
         self.lengths: list[I32] = []
@@ -43,18 +47,19 @@ class _Catalogue:
         self.codes.append(values.codes[ranges(values.bounds[new], self.lengths[-1])])
         return numbers
 
-    def describe(self, template: Any, *values: NDArray[Any]) -> None:
+    def describe(self, keys: U64, template: Any, *values: NDArray[Any]) -> None:
         parts = np.full((len(values[0]), 1 + MOST_TERMS), -1, np.int32)
         for place, part in enumerate((template, *values)):
             parts[:, place] = part
+        self.keys.append(keys)
         self.parts.append(parts)
         self.count += len(parts)
 
     def add_fresh(self, fresh: Fresh, seeds: U64, known: Interner) -> tuple[I32, I32]:
-        """The number of each attribute of the strings, and its bundle."""
+        """The number of each feature of the strings, and its bundle."""
         keys, bundle, template, value = single_keys(fresh.values, fresh.readers, seeds)
         numbers, new = known.add(keys)
-        self.describe(template[new], self.add_values(fresh.values)[value[new]])
+        self.describe(keys[new], template[new], self.add_values(fresh.values)[value[new]])
         return numbers, fresh.first + bundle
 
     def names(self) -> Names:
@@ -65,54 +70,55 @@ class _Catalogue:
 def collect(
     extractor: Extractor, tokens: Tokens, needed: NDArray[np.bool_] | None = None
 ) -> Collection:
-    """Given `needed`, an attribute of several terms is left out if it is seen only once or twice,
+    """Given `needed`, a feature of several terms is left out if it is seen only once or twice,
     and at no needed token."""
-    catalogue, seen = _Catalogue(), np.empty((len(extractor.joined), len(tokens)), np.uint64)
-    uses, bundles = _bundles(extractor, tokens, catalogue, seen)
-    joints = _joints(extractor, tokens, catalogue, seen, needed)
-    del seen
+    catalogue, viewed = _Catalogue(), np.empty((len(extractor.joined), len(tokens)), np.uint64)
+    uses, bundles = _bundles(extractor, tokens, catalogue, viewed)
+    conjunctions = _conjunctions(extractor, tokens, catalogue, viewed, needed)
+    del viewed
     bundles = ones(bundles.indices, bundles.indptr, catalogue.count)
-    return Collection(ones_at(joints, catalogue.count), uses, bundles, catalogue.names())
+    direct, keys = ones_at(conjunctions, catalogue.count), np.concatenate(catalogue.keys)
+    return Collection(direct, uses, bundles, keys, catalogue.names())
 
 
 def _bundles(
-    extractor: Extractor, tokens: Tokens, catalogue: _Catalogue, seen: U64s
+    extractor: Extractor, tokens: Tokens, catalogue: _Catalogue, viewed: U64s
 ) -> tuple[Matrix, Matrix]:
-    """The bundles that each token uses, and each one's attributes. It fills `seen` on the way."""
+    """The bundles that each token uses, and each one's features. It fills `viewed` on the way."""
     uses = np.empty((len(tokens), sum(len(each.offsets) for each in extractor.sources)), np.int32)
     bundles, members, count, columns = [], [], 0, iter(uses.T)
     known = Interner()
     for source in extractor.sources:
-        vocabulary, slots = Vocabulary(extractor, source), len(source.offsets)
+        vocabulary, positions = Vocabulary(extractor, source), len(source.offsets)
         edge = vocabulary.begin()
         numbers, met = vocabulary.read(tokens)
         says = np.zeros(vocabulary.bundles, bool)
         for fresh in filter(None, (edge, met)):
-            attributes, own = catalogue.add_fresh(fresh, extractor.seeds, known)
-            members.append(attributes)
+            features, own = catalogue.add_fresh(fresh, extractor.seeds, known)
+            members.append(features)
             bundles.append(count + own)
             says[own] = True
-        for slot, offset in enumerate(source.offsets):
-            bundle = _shifted(numbers, tokens, offset, np.int32(0)) * slots + slot
+        for position, offset in enumerate(source.offsets):
+            bundle = _shifted(numbers, tokens, offset, 0) * positions + position
             next(columns)[:] = np.where(says[bundle], count + bundle, np.int32(-1))
-        vocabulary.see(numbers, seen)
+        vocabulary.see(numbers, viewed)
         count += len(says)
     cells = np.concatenate(bundles), np.concatenate(members)
     holds = sparse.csr_array((np.ones(len(cells[0]), bool), cells), (count, catalogue.count))
     return ones_at(uses, count), holds
 
 
-def _joints(
+def _conjunctions(
     extractor: Extractor,
     tokens: Tokens,
     catalogue: _Catalogue,
-    seen: U64s,
+    viewed: U64s,
     needed: NDArray[np.bool_] | None,
 ) -> I32s:
-    """Each token's attribute for each template of several terms, or -1."""
-    direct = np.empty((len(tokens), len(extractor.joint)), np.int32)
-    for n, (template, terms) in enumerate(extractor.joint.items()):
-        keys = extractor.joint_keys(seen, tokens.sequence_bounds, n)
+    """Each token's feature for each template of several terms, or -1."""
+    direct = np.empty((len(tokens), len(extractor.conjoined)), np.int32)
+    for n, (template, terms) in enumerate(extractor.conjoined.items()):
+        keys = extractor.conjunction_keys(viewed, tokens.sequence_bounds, n)
         numbers, firsts = Interner(len(keys) // 2).add(np.maximum(keys, 1, out=keys))
         kept = keys[firsts] > 1  # The key of nothing, 0, cannot be numbered.
         if needed is not None:
@@ -121,14 +127,13 @@ def _joints(
             kept &= enough
         direct[:, n] = numbering(np.flatnonzero(kept), len(kept), catalogue.count)[numbers]
         firsts = firsts[kept]
-        values = [_shifted(seen[row], tokens, at, extractor.edge)[firsts] for row, at in terms]
-        catalogue.describe(template, *(catalogue.values.add(v)[0] for v in values))
+        values = [_shifted(viewed[row], tokens, at, extractor.edge)[firsts] for row, at in terms]
+        catalogue.describe(keys[firsts], template, *(catalogue.values.add(v)[0] for v in values))
     return direct
 
 
 def _shifted(by_token: NDArray[Any], tokens: Tokens, offset: int, edge: Any) -> NDArray[Any]:
     """Each token's neighbour's value, or `edge` if that lies beyond the sequence."""
-    values, bounds = np.roll(by_token, -offset), tokens.sequence_bounds
-    lengths = np.minimum(np.diff(bounds), abs(offset))
-    values[ranges(bounds[1:] - lengths if offset > 0 else bounds[:-1], lengths)] = edge
-    return values
+    return np.append(by_token, np.asarray(edge, by_token.dtype))[
+        neighbours(tokens.sequence_bounds, offset)
+    ]

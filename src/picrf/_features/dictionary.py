@@ -7,8 +7,9 @@ import numpy as np
 
 from picrf._errors import PicrfError
 from picrf._features.sources import Strings
+from picrf._runtime.container import Arrays, take
 from picrf._runtime.jit import I32, U64
-from picrf._text.phrases import LONGEST_PHRASE, Phrases, token_keys
+from picrf._text.phrases import LONGEST_PHRASE, Phrases
 from picrf._text.tokens import Tokens, tokenize
 
 
@@ -17,8 +18,7 @@ class Dictionary:
 
     def __init__(self, keys: U64, lengths: I32) -> None:
         self.keys, self.lengths = keys, lengths
-        firsts = (lengths.cumsum() - lengths).astype(np.int32)
-        self._phrases = Phrases(keys, np.zeros(len(keys), np.int32), firsts, lengths)
+        self._phrases = Phrases.end_to_end(keys, lengths)
 
     @classmethod
     def read(cls, path: str) -> "Dictionary":
@@ -45,14 +45,19 @@ class Dictionary:
                 f"{path}, line {lengths.argmax() + 1}: a term may have up to {LONGEST_PHRASE} "
                 "tokens. Write one term a line, or remove this one."
             )
-        return cls(token_keys(tokens), lengths[lengths > 0])
+        return cls(tokens.keys, lengths[lengths > 0])
+
+    def to_stored(self) -> Arrays:
+        return {"keys": self.keys, "lengths": self.lengths}
+
+    @classmethod
+    def from_stored(cls, arrays: Arrays) -> "Dictionary":
+        lengths = take(arrays, "lengths", np.int32, None, low=1, high=LONGEST_PHRASE + 1)
+        return cls(take(arrays, "keys", np.uint64, lengths.sum()), lengths)
 
     def marks(self, tokens: Tokens) -> Strings:
         """Each token's place in the longest term that covers it."""
-        everywhere = np.zeros(len(tokens), np.int32)
-        firsts, lasts, _ = self._phrases.find(
-            token_keys(tokens), everywhere, tokens.sequence_bounds
-        ).T
+        firsts, lasts, _ = self._phrases.find(tokens).T
         lengths = lasts - firsts + 1
         marks = np.zeros(len(tokens), np.int32)
         for length in np.unique(lengths):

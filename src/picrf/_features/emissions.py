@@ -1,4 +1,10 @@
-"""For tagging: each token's score in each column."""
+"""Tagging's way from tokens to emissions.
+
+    emissions[t] = sum of the weights of token t's features
+
+Most features depend on one string at one position, so their weights are summed once for each
+distinct string, and kept in a bounded cache. Only conjunctions are looked up token by token.
+"""
 
 import mmap
 from collections.abc import Iterator
@@ -8,16 +14,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from picrf._features.conjunctions import Conjunctions, fill_joint_keys, room_around, shifted
+from picrf._crf.weights import Weights
+from picrf._features.conjunctions import (
+    Conjunctions,
+    distances_to_edges,
+    fill_conjunction_keys,
+    shifted,
+)
 from picrf._features.extraction import Extractor, Fresh, Vocabulary
-from picrf._features.lookup import FeatureWeights, Lookup, add_weights
+from picrf._features.lookup import Lookup, add_weights
 from picrf._features.views import Values, single_keys_of
 from picrf._runtime.jit import I32, U64, F32s, I32s, I64s, U8s, U64s, helper, kernel
 from picrf._runtime.simd import LANES, if_less, load, prefetch, splat, store, table
-from picrf._text.phrases import token_keys
 from picrf._text.tokens import Tokens
 
-_WORDS = ("token", "lower")
 _TOKENS_AT_ONCE = 512
 _TOKENS_AHEAD = 8
 _VALUES_AT_ONCE = 1024
@@ -31,28 +41,35 @@ class _Bundles(NamedTuple):
     """What one-term templates say of a batch of tokens."""
 
     sums: F32s
-    """The summed scores of each bundle, in rows that are not padded."""
+    """The summed emissions of each bundle, in rows that are not padded."""
     strings: I32s
     """By source and token: the number of its string."""
-    slots: I32s
-    """For each slot of each source: the source, the offset, the row of `sums` for string 0, and
+    positions: I32s
+    """For each position of each source: the source, the offset, the row of `sums` for string 0, and
     the rows from one string to the next."""
 
 
 @kernel
-def _score(
-    bundles: _Bundles, joints: Conjunctions, seen: U64s, bounds: I32, lookup: Lookup, scores: F32s
+def _emit(
+    bundles: _Bundles,
+    conjunctions: Conjunctions,
+    viewed: U64s,
+    bounds: I32,
+    lookup: Lookup,
+    emissions: F32s,
 ) -> None:
-    """Some tokens at a time, so that their keys and scores stay in the cache."""
-    room = room_around(bounds)
-    places = np.zeros((len(bundles.slots), _TOKENS_AT_ONCE + _TOKENS_AHEAD), np.int64)
-    for start in range(0, len(scores), _TOKENS_AT_ONCE):
-        some = scores[start : start + _TOKENS_AT_ONCE]
-        _find_bundles(bundles, room, start, min(len(scores) - start, places.shape[1]), places)
+    """Some tokens at a time, so that their keys and emissions stay in the cache."""
+    distances = distances_to_edges(bounds)
+    places = np.zeros((len(bundles.positions), _TOKENS_AT_ONCE + _TOKENS_AHEAD), np.int64)
+    for start in range(0, len(emissions), _TOKENS_AT_ONCE):
+        some = emissions[start : start + _TOKENS_AT_ONCE]
+        _find_bundles(
+            bundles, distances, start, min(len(emissions) - start, places.shape[1]), places
+        )
         _sum_bundles(bundles.sums, places, some)
-        shape = len(joints.seeds), len(some)
+        shape = len(conjunctions.seeds), len(some)
         keys, rows = np.empty(shape, np.uint64), np.empty(shape, np.int32)
-        fill_joint_keys(joints, seen, room, start, keys)
+        fill_conjunction_keys(conjunctions, viewed, distances, start, keys)
         for template in range(shape[0]):
             for n in range(shape[1]):
                 rows[template, n] = n
@@ -60,28 +77,30 @@ def _score(
 
 
 @helper
-def _find_bundles(bundles: _Bundles, room: U8s, start: int, count: int, places: I64s) -> None:
-    """`places[slot, n]` gets where in `sums` that bundle of token `start + n` begins."""
-    sums, strings, slots = bundles
-    for slot in range(len(slots)):
-        source, offset, first, step = slots[slot, 0], slots[slot, 1], slots[slot, 2], slots[slot, 3]
-        shifted(strings[source], room, start, offset, 0, places[slot, :count])
+def _find_bundles(bundles: _Bundles, distances: U8s, start: int, count: int, places: I64s) -> None:
+    """`places[position, n]` gets where in `sums` that bundle of token `start + n` begins."""
+    sums, strings, positions = bundles
+    for position in range(len(positions)):
+        source, offset, first, step = positions[position]
+        shifted(strings[source], distances, start, offset, 0, places[position, :count])
         origin, stride = first * sums.shape[1], np.uint32(step * sums.shape[1])
         for n in range(count):
-            places[slot, n] = origin + np.int64(np.uint32(places[slot, n])) * np.int64(stride)
+            places[position, n] = origin + np.int64(np.uint32(places[position, n])) * np.int64(
+                stride
+            )
 
 
 @helper
-def _sum_bundles(sums: F32s, places: I64s, scores: F32s) -> None:
-    width, lanes = scores.shape[1], load(_LANE_NUMBERS, 0)
-    for n in range(len(scores)):
+def _sum_bundles(sums: F32s, places: I64s, emissions: F32s) -> None:
+    width, lanes = emissions.shape[1], load(_LANE_NUMBERS, 0)
+    for n in range(len(emissions)):
         for chunk in range(0, width, LANES):
             total = splat(0.0)
-            for slot in range(len(places)):
-                prefetch(sums, places[slot, np.uint64(n + _TOKENS_AHEAD)] + chunk)
-                total = total + load(sums, places[slot, n] + chunk)
+            for position in range(len(places)):
+                prefetch(sums, places[position, np.uint64(n + _TOKENS_AHEAD)] + chunk)
+                total = total + load(sums, places[position, n] + chunk)
             own = if_less(lanes, splat(sums.shape[1] - chunk), total, splat(0.0))
-            store(scores, n * width + chunk, own)
+            store(emissions, n * width + chunk, own)
 
 
 @kernel
@@ -97,24 +116,29 @@ def _weigh_bundles(values: Values, readers: I32s, seeds: U64, lookup: Lookup, su
         first = stop
 
 
-class Scorer:
-    def __init__(self, extractor: Extractor, attributes: FeatureWeights, columns: int) -> None:
-        self.extractor, self.attributes, self.columns = extractor, attributes, columns
+class Emitter:
+    """`keys[n]` is the key of feature n of `weights`. Threads may share it."""
+
+    def __init__(self, extractor: Extractor, keys: U64, weights: Weights) -> None:
+        self.extractor, self.keys, self.weights = extractor, keys, weights
+        self.columns = weights.graph.columns
         self._idle_caches: list[_Cache] = []
 
     @cached_property
     def lookup(self) -> Lookup:
         """A model that is only trained and saved needs none."""
-        return Lookup.of(self.attributes, self.columns)
+        return Lookup.of(self.keys, self.weights.features, self.columns)
 
-    def read(self, tokens: Tokens) -> tuple[F32s, U64]:
-        """The tokens' scores, and their `token_keys`, which most feature sets make on the way."""
-        scores, joined = table(len(tokens), self.columns, np.empty), self.extractor.joined
-        seen, joints = np.empty((len(joined), len(tokens)), np.uint64), self.extractor.joints
+    def emissions(self, tokens: Tokens) -> F32s:
+        emissions, joined = table(len(tokens), self.columns, np.empty), self.extractor.joined
+        viewed, conjunctions = (
+            np.empty((len(joined), len(tokens)), np.uint64),
+            self.extractor.conjunctions,
+        )
         with self._cache() as cache:
-            bundles = cache.read(tokens, seen)
-            _score(bundles, joints, seen, tokens.sequence_bounds, self.lookup, scores)
-        return scores, seen[joined.index(_WORDS)] if _WORDS in joined else token_keys(tokens)
+            bundles = cache.read(tokens, viewed)
+            _emit(bundles, conjunctions, viewed, tokens.sequence_bounds, self.lookup, emissions)
+        return emissions
 
     @contextmanager
     def _cache(self) -> Iterator["_Cache"]:
@@ -129,7 +153,7 @@ class Scorer:
 
 
 class _Cache:
-    """The summed scores of each bundle of the strings that the sources have lately given. Each
+    """The summed emissions of each bundle of the strings that the sources have lately given. Each
     source has its own run of rows in one table."""
 
     def __init__(self, extractor: Extractor, lookup: Lookup, columns: int) -> None:
@@ -145,14 +169,14 @@ class _Cache:
             for each in self._vocabularies
         )
 
-    def read(self, tokens: Tokens, seen: U64s) -> _Bundles:
+    def read(self, tokens: Tokens, viewed: U64s) -> _Bundles:
         strings = np.empty((len(self._vocabularies), len(tokens)), np.int32)
         for number, vocabulary in enumerate(self._vocabularies):
             strings[number], fresh = vocabulary.read(tokens)
             if fresh:
                 self._remember(number, fresh)
-            vocabulary.see(strings[number], seen)
-        return _Bundles(self._sums, strings, self._slots)
+            vocabulary.see(strings[number], viewed)
+        return _Bundles(self._sums, strings, self._positions)
 
     def _remember(self, number: int, fresh: Fresh) -> None:
         needed = self._vocabularies[number].bundles
@@ -172,16 +196,16 @@ class _Cache:
         earlier, self._runs = self._runs, np.split(self._sums, firsts[1:-1])
         for old, new, need in zip(earlier, self._runs, needs, strict=True):
             new[: min(need, len(old))] = old[:need]
-        slots = [
-            (number, offset, firsts[number] + slot, len(each.source.offsets))
+        positions = [
+            (number, offset, firsts[number] + position, len(each.source.offsets))
             for number, each in enumerate(self._vocabularies)
-            for slot, offset in enumerate(each.source.offsets)
+            for position, offset in enumerate(each.source.offsets)
         ]
-        self._slots = np.array(slots, np.int32).reshape(-1, 4)
+        self._positions = np.array(positions, np.int32).reshape(-1, 4)
 
 
 def _untouched_rows(rows: int, width: int) -> F32s:
-    """Zeros, with room after them for a vector that begins in the last row. NumPy would ask for
+    """Zeros, with space after them for a vector that begins in the last row. NumPy would ask for
     huge pages, of which a short run of rows would fill little."""
-    room = mmap.mmap(-1, 4 * (rows * width + LANES), access=mmap.ACCESS_COPY)
-    return np.frombuffer(room, np.float32, rows * width).reshape(rows, width)
+    memory = mmap.mmap(-1, 4 * (rows * width + LANES), access=mmap.ACCESS_COPY)
+    return np.frombuffer(memory, np.float32, rows * width).reshape(rows, width)

@@ -1,7 +1,8 @@
-"""Running templates over tokens. Training and tagging share this, and so see the same attributes.
+"""Running templates over tokens. Training and tagging share this, and so see the same features.
 
-Nearly every attribute depends on one string at one offset, so it is worked out once for each
-distinct string. All that a string says from one offset (a *slot*) is a *bundle*.
+Nearly every feature depends on one string at one offset, so it is worked out once for each
+distinct string. The offsets at which templates read a source are its *positions*, and all the
+features that one string gives from one position are a *bundle*.
 """
 
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from picrf._features.conjunctions import Conjunctions, joint_keys
+from picrf._features.conjunctions import Conjunctions, conjunction_keys
 from picrf._features.dictionary import Dictionary
 from picrf._features.sources import SOURCES, Strings, column
 from picrf._features.templates import MOST_TERMS, parse
@@ -26,17 +27,17 @@ EDGE = "\n"
 
 
 @dataclass(frozen=True)
-class Source:
+class SourcePlan:
     """What the templates ask of one source."""
 
     name: str
     views: I32s
     offsets: I32
-    """By slot."""
+    """By position."""
     readers: I32s
-    """`readers[view, slot]` is a one-term template, or -1."""
-    joint_views: I32
-    joint_rows: slice
+    """`readers[view, position]` is a one-term template, or -1."""
+    conjoined_views: I32
+    conjoined_rows: slice
     """The views that templates of several terms read, and their places in `Extractor.joined`."""
 
 
@@ -46,22 +47,22 @@ class Extractor:
         self.terms = [parse(template) for template in templates]
         self.seeds = hash_spans(*Strings.of(templates))
         self.edge = hash_spans(*Strings.of([EDGE]))
-        self.sources: list[Source] = []
+        self.sources: list[SourcePlan] = []
         self.joined: list[tuple[str, str]] = []
-        """The (source, view) of each row of what `joint_keys` is given."""
+        """The (source, view) of each row of what `conjunction_keys` is given."""
         for name in dict.fromkeys(term.source for terms in self.terms for term in terms):
             self.sources.append(self._plan(name))
-        self.joint = {
+        self.conjoined = {
             n: np.array([(self.joined.index(term[:2]), term.offset) for term in terms], np.int32)
             for n, terms in enumerate(self.terms)
             if len(terms) > 1
         }
-        terms = np.full((len(self.joint), 2 * MOST_TERMS), -1, np.int32)
-        for row, own in zip(terms, self.joint.values(), strict=True):
+        terms = np.full((len(self.conjoined), 2 * MOST_TERMS), -1, np.int32)
+        for row, own in zip(terms, self.conjoined.values(), strict=True):
             row[: own.size] = own.ravel()
-        self.joints = Conjunctions(terms, self.seeds[list(self.joint)], self.edge)
+        self.conjunctions = Conjunctions(terms, self.seeds[list(self.conjoined)], self.edge)
 
-    def _plan(self, name: str) -> Source:
+    def _plan(self, name: str) -> SourcePlan:
         own = [(n, t) for n, terms in enumerate(self.terms) for t in terms if t.source == name]
         alone = [(n, term) for n, term in own if len(self.terms[n]) == 1]
         views = list(dict.fromkeys(term.view for _, term in own))
@@ -69,20 +70,20 @@ class Extractor:
         readers = np.full((len(views), len(offsets)), -1, np.int32)
         for n, term in alone:
             readers[views.index(term.view), offsets.index(term.offset)] = n
-        joint = list(dict.fromkeys(term.view for n, term in own if len(self.terms[n]) > 1))
-        self.joined += [(name, view) for view in joint]
+        conjoined = list(dict.fromkeys(term.view for n, term in own if len(self.terms[n]) > 1))
+        self.joined += [(name, view) for view in conjoined]
         kinds = [view.rstrip("123456789") for view in views]
         codes = [(VIEWS.index(k), int(v[len(k) :] or 0)) for k, v in zip(kinds, views, strict=True)]
-        return Source(
+        return SourcePlan(
             name,
             np.array(codes, np.int32),
             np.array(offsets, np.int32),
             readers,
-            np.array([views.index(view) for view in joint], np.int32),
-            slice(len(self.joined) - len(joint), len(self.joined)),
+            np.array([views.index(view) for view in conjoined], np.int32),
+            slice(len(self.joined) - len(conjoined), len(self.joined)),
         )
 
-    def strings(self, source: Source, tokens: Tokens) -> Strings:
+    def strings(self, source: SourcePlan, tokens: Tokens) -> Strings:
         if source.name in SOURCES:
             return SOURCES[source.name](tokens)
         kind = source.name.rstrip("0123456789")
@@ -91,11 +92,11 @@ class Extractor:
             return column(tokens, number)
         return self.dictionaries[number - 1].marks(tokens)
 
-    def joint_keys(self, seen: U64s, bounds: I32, n: int) -> U64:
-        """Each token's key for the nth of the templates in `joint`."""
-        terms, seeds, edge = self.joints
-        keys: U64 = joint_keys(
-            Conjunctions(terms[n : n + 1], seeds[n : n + 1], edge), seen, bounds
+    def conjunction_keys(self, viewed: U64s, bounds: I32, n: int) -> U64:
+        """Each token's key for the nth of the templates in `conjoined`."""
+        terms, seeds, edge = self.conjunctions
+        keys: U64 = conjunction_keys(
+            Conjunctions(terms[n : n + 1], seeds[n : n + 1], edge), viewed, bounds
         )[0]
         return keys
 
@@ -111,10 +112,10 @@ class Fresh(NamedTuple):
 class Vocabulary:
     """The distinct strings that one source has given. String 0 is the edge, and 1 is empty."""
 
-    def __init__(self, extractor: Extractor, source: Source) -> None:
+    def __init__(self, extractor: Extractor, source: SourcePlan) -> None:
         self.extractor, self.source = extractor, source
         self._interner = Interner()
-        self._joint_values = np.zeros((0, len(source.joint_views)), np.uint64)
+        self._conjoined_values = np.zeros((0, len(source.conjoined_views)), np.uint64)
 
     def __len__(self) -> int:
         return self._interner.count
@@ -124,7 +125,7 @@ class Vocabulary:
         return len(self) * len(self.source.offsets)
 
     def begin(self) -> Fresh:
-        """Beyond the edge there is one padding attribute for each offset: the word's."""
+        """Beyond the edge there is one padding feature for each offset: the word's."""
         views = self.source.views
         readers = np.where(views[:, :1] == VIEWS.index("lower"), self.source.readers, np.int32(-1))
         strings = Strings.of([EDGE, ""])
@@ -137,18 +138,18 @@ class Vocabulary:
         numbers, new = self._interner.add_spans(*strings)
         return numbers, self._meet(strings.pick(new), self.source.readers) if len(new) else None
 
-    def see(self, numbers: I32, seen: U64s) -> None:
+    def see(self, numbers: I32, viewed: U64s) -> None:
         """Fill this source's rows: each token's value under each view that is joined to others."""
-        if len(self.source.joint_views):
-            read_values(self._joint_values, numbers, seen[self.source.joint_rows])
+        if len(self.source.conjoined_views):
+            read_values(self._conjoined_values, numbers, viewed[self.source.conjoined_rows])
 
     def _meet(self, strings: Strings, readers: I32s) -> Fresh:
         source, count = self.source, len(self)
         known, values = count - len(strings.starts), apply_views(strings, source.views, ALPHABET)
-        if len(source.joint_views):
-            if count > len(self._joint_values):
-                earlier = self._joint_values[:known]
-                self._joint_values = np.zeros((2 * count, earlier.shape[1]), np.uint64)
-                self._joint_values[:known] = earlier
-            keep_values(values, source.joint_views, self._joint_values[known:])
+        if len(source.conjoined_views):
+            if count > len(self._conjoined_values):
+                earlier = self._conjoined_values[:known]
+                self._conjoined_values = np.zeros((2 * count, earlier.shape[1]), np.uint64)
+                self._conjoined_values[:known] = earlier
+            keep_values(values, source.conjoined_views, self._conjoined_values[known:])
         return Fresh(known * len(source.offsets), values, readers)

@@ -1,4 +1,4 @@
-"""What attributes are called. Tagging needs only their keys; people need these."""
+"""What features are called. Tagging needs only their keys; people need these."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -7,34 +7,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picrf._features.extraction import EDGE
-from picrf._runtime.hashing import hash_spans, mix
-from picrf._runtime.jit import I32, U32, U64, I32s, kernel
+from picrf._features.templates import MOST_TERMS
+from picrf._runtime.container import Arrays, require, take, take_bounds
+from picrf._runtime.jit import I32, U32, I32s
 from picrf._text.alphabet import from_codes
 
 
 class Names(NamedTuple):
     parts: I32s
-    """By attribute: its template, then the value of each term, then -1."""
+    """By feature: its template, then the value of each term, then -1."""
     codes: U32
     bounds: I32
     """Value n is spelled `codes[bounds[n] : bounds[n + 1]]`."""
 
-    def name(self, attribute: int, templates: Sequence[str]) -> str:
+    def name(self, feature: int, templates: Sequence[str]) -> str:
         """As in `token.lower[-1]=no & token.lower[0]=fever`."""
-        template, *values = self.parts[attribute].tolist()
+        template, *values = self.parts[feature].tolist()
         terms = []
         for term, value in zip(templates[template].split("&"), values, strict=False):
             spelled = from_codes(self.codes[self.bounds[value] : self.bounds[value + 1]])
             terms.append(f"{term}={'<edge>' if spelled == EDGE else spelled}" if spelled else term)
         return " & ".join(terms)
 
-    def keys(self, seeds: U64) -> U64:
-        """What tagging knows each attribute by, given the templates' seeds."""
-        return _keys(self.parts, seeds, hash_spans(self.codes, self.bounds[:-1], self.bounds[1:]))
-
-    def only(self, attributes: NDArray[Any]) -> "Names":
-        """The names of some attributes, with no trace of the others' words."""
-        parts, lengths = self.parts[attributes], np.diff(self.bounds)
+    def only(self, features: NDArray[Any]) -> "Names":
+        """The names of some features, with no trace of the others' words."""
+        parts, lengths = self.parts[features], np.diff(self.bounds)
         used = np.zeros(len(lengths) + 1, bool)
         used[parts[:, 1:]] = True
         used = used[:-1]
@@ -42,13 +39,11 @@ class Names(NamedTuple):
         bounds = np.append(0, lengths[used].cumsum()).astype(np.int32)
         return Names(parts, self.codes[used.repeat(lengths)], bounds)
 
-
-@kernel
-def _keys(parts: I32s, seeds: U64, values: U64) -> U64:
-    keys = np.empty(len(parts), np.uint64)
-    for n in range(len(parts)):
-        keys[n] = seeds[parts[n, 0]]
-        for place in range(1, parts.shape[1]):
-            if parts[n, place] >= 0:
-                keys[n] = mix(keys[n], values[parts[n, place]])
-    return keys
+    @classmethod
+    def from_stored(cls, arrays: Arrays, features: int, templates: int) -> "Names":
+        codes = take(arrays, "codes", np.uint32, None, high=0x110000)
+        bounds = take_bounds(arrays, "bounds", None, len(codes))
+        parts = take(arrays, "parts", np.int32, features, 1 + MOST_TERMS, low=-1)
+        require(parts[:, 0].max(initial=0) < templates and parts[:, 0].min(initial=0) == 0)
+        require(all(values.max(initial=-1) < len(bounds) - 1 for values in parts.T[1:]))
+        return cls(parts, codes, bounds)

@@ -39,7 +39,7 @@ def _window(views: str, offsets: Iterable[int], source: str = "token") -> list[s
     return [f"{source}.{view}[{offset}]" for offset in offsets for view in views.split()]
 
 
-def _joint(view: str, *offsets: int) -> str:
+def _conjunction(view: str, *offsets: int) -> str:
     return "&".join(_window(view, offsets))
 
 
@@ -56,9 +56,9 @@ _CLINICAL = [
     *_window("exact pattern gram2 gram3 gram4 gram5", [0]),
     *_window("lower prefix2 suffix1 suffix2", [0], "word"),
     *(f"{source}.lower[0]" for source in ("head", "tail", "heading")),
-    *(_joint("lower", *pair) for pair in [(-2, -1), (-1, 0), (0, 1), (1, 2), (-1, 1)]),
-    _joint("lower", -1, 0, 1),
-    _joint("shape", -1, 0, 1),
+    *(_conjunction("lower", *pair) for pair in [(-2, -1), (-1, 0), (0, 1), (1, 2), (-1, 1)]),
+    _conjunction("lower", -1, 0, 1),
+    _conjunction("shape", -1, 0, 1),
     "gaps.exact[0]",
     "gaps.exact[0]&token.lower[0]",
 ]

@@ -1,4 +1,4 @@
-"""Views of a string, and the keys of the attributes that they make."""
+"""Views of a string, and the keys of the features that they make."""
 
 from typing import NamedTuple
 
@@ -76,8 +76,8 @@ def apply_views(strings: Strings, views: I32s, alphabet: Alphabet) -> Values:
 
 @kernel
 def single_keys(values: Values, readers: I32s, seeds: U64) -> tuple[U64, I32, I32, I32]:
-    """The attributes of one-term templates. `readers[view, slot]` is the template that reads a
-    view at a slot's offset, or -1. Return their keys, and the bundle, template and value of each.
+    """The features of one-term templates. `readers[view, position]` is the template that reads a
+    view at a position's offset, or -1. Return their keys, and the bundle, template and value of each.
     """
     return single_keys_of(values, 0, len(values.key), readers, seeds)
 
@@ -87,19 +87,22 @@ def single_keys_of(
     values: Values, first: int, stop: int, readers: I32s, seeds: U64
 ) -> tuple[U64, I32, I32, I32]:
     """`single_keys` of a run of the values, for kernels."""
-    slots, count = readers.shape[1], np.uint64(0)
-    keys = np.empty((stop - first) * slots, np.uint64)
+    positions, count = readers.shape[1], np.uint64(0)
+    keys = np.empty((stop - first) * positions, np.uint64)
     origins = np.empty((3, len(keys)), np.int32)
     for value in range(np.uint32(first), np.uint32(stop)):
         view, key, bundle = (
             np.uint32(values.viewed[value]),
             values.key[value],
-            values.string[value] * slots,
+            values.string[value] * positions,
         )
-        for slot in range(slots):
-            template = readers[view, slot]
+        for position in range(positions):
+            template = readers[view, position]
             if template >= 0:
-                keys[count], origins[0, count] = mix(seeds[np.uint32(template)], key), bundle + slot
+                keys[count], origins[0, count] = (
+                    mix(seeds[np.uint32(template)], key),
+                    bundle + position,
+                )
                 origins[1, count], origins[2, count] = template, value
                 count += np.uint64(1)
     return keys[:count], origins[0][:count], origins[1][:count], origins[2][:count]
@@ -115,8 +118,8 @@ def keep_values(values: Values, views: I32, kept: U64s) -> None:
 
 
 @kernel
-def read_values(kept: U64s, strings: I32, seen: U64s) -> None:
-    """`seen = kept[strings].T`"""
-    for view in range(len(seen)):
+def read_values(kept: U64s, strings: I32, viewed: U64s) -> None:
+    """`viewed = kept[strings].T`"""
+    for view in range(len(viewed)):
         for token in range(len(strings)):
-            seen[view, token] = kept[np.uint32(strings[token]), view]
+            viewed[view, token] = kept[np.uint32(strings[token]), view]

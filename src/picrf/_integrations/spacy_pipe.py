@@ -98,12 +98,12 @@ class _Tagger:
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        from picrf._model.parts import to_bytes
+        from picrf._model import pipeline_of
 
-        return to_bytes(self._model._parts)
+        return pipeline_of(self._model).to_bytes()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        from picrf._model.model import _from_bytes
+        from picrf._model import from_bytes
 
-        self._model = _from_bytes(data)
+        self._model = from_bytes(data)
         return self

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from picrf._model.model import Model, load
+from picrf._model.model import Model, from_bytes, load, pipeline_of
 from picrf._options import Options
 
 if TYPE_CHECKING:
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from picrf._documents import Document
 
-__all__ = ["Model", "load", "train"]
+__all__ = ["Model", "from_bytes", "load", "pipeline_of", "train"]
 
 
 def train(documents: "Iterable[Document]", *, threads: int | None = None, **options: Any) -> Model:

@@ -14,11 +14,11 @@ from picrf._crf.graph import Graph, State
 from picrf._crf.sums import trace
 from picrf._documents import Entity
 from picrf._features.collecting import collect
-from picrf._model.model import Model
-from picrf._model.parts import Parts
+from picrf._model.model import Model, pipeline_of
 from picrf._runtime.jit import F32, F64s, I32s
 from picrf._runtime.matrices import Matrix
-from picrf._stages.gold import covering_tokens
+from picrf._stages.alignment import covering_tokens
+from picrf._stages.tagger.stage import Tagger
 from picrf._text.tokens import Note
 
 
@@ -50,21 +50,21 @@ class Explanation:
 
 def strongest_features(model: Model, n: int) -> dict[str, list[Feature]]:
     """Each type's `n` strongest features, each with the tag of that type that it favours most."""
-    parts = model._parts
+    tagger = pipeline_of(model).stage("tagger")
     graph, weights, templates = (
-        parts.graph,
-        _weights(parts).tocsc(),
-        parts.scorer.extractor.templates,
+        tagger.weights.graph,
+        _weights(tagger).tocsc(),
+        tagger.emitter.extractor.templates,
     )
     outside = weights[:, [0]].toarray()
     strongest = {}
-    for kind, spelling in zip(model.types, parts.scheme.spelling, strict=True):
+    for kind, spelling in zip(model.types, tagger.scheme.spelling, strict=True):
         tags = np.unique(spelling)
         own = weights[:, graph.column[graph.tag.searchsorted(tags)]].toarray() - outside
         best = own.max(axis=1)
         strongest[kind] = [
             Feature(
-                parts.names.name(a, templates),
+                tagger.names.name(a, templates),
                 str(graph.tags[tags[own[a].argmax()]]),
                 float(best[a]),
             )
@@ -75,9 +75,12 @@ def strongest_features(model: Model, n: int) -> dict[str, list[Feature]]:
 
 
 def transition_scores(model: Model) -> Transitions:
-    graph, induced = model._parts.graph, model.options.model_type.startswith("precursor")
+    graph, induced = (
+        pipeline_of(model).stage("tagger").weights.graph,
+        model.options.model_type.startswith("precursor"),
+    )
     scores = np.full((len(graph.states),) * 2, np.nan)
-    scores[graph.source, graph.target] = model._parts.transitions
+    scores[graph.source, graph.target] = pipeline_of(model).stage("tagger").weights.transitions
     return Transitions(
         list(graph.states), [_name(state, induced) for state in graph.states], scores
     )
@@ -85,20 +88,26 @@ def transition_scores(model: Model) -> Transitions:
 
 def explain(model: Model, note: Note) -> list[Explanation]:
     """The entities of `model.tag(note)`, each with its reasons."""
-    parts, entities, tokens = model._parts, model.tag(note), model._tokenize([note])
+    tagger, entities, tokens = (
+        pipeline_of(model).stage("tagger"),
+        model.tag(note),
+        pipeline_of(model).tokenize([note]),
+    )
     if not entities:
         return []
     kinds = np.array([model.types.index(entity.label) for entity in entities], np.int32)
     spans: I32s = np.column_stack([covering_tokens(tokens, [entities])[0], kinds])
-    graph, extractor = parts.graph, parts.scorer.extractor
-    states, _ = trace(graph.wiring, parts.scheme.encode(spans, len(tokens)), tokens.sequence_bounds)
+    graph, extractor = tagger.weights.graph, tagger.emitter.extractor
+    states, _ = trace(
+        graph.wiring, tagger.scheme.encode(spans, len(tokens)), tokens.sequence_bounds
+    )
     found = collect(extractor, tokens)
-    keys = found.names.keys(extractor.seeds)
-    _, theirs, ours = np.intersect1d(keys, parts.scorer.attributes.keys, return_indices=True)
+    keys = found.keys
+    _, theirs, ours = np.intersect1d(keys, tagger.emitter.keys, return_indices=True)
     weights = np.zeros((len(keys), graph.columns), np.float32)
-    weights[theirs] = _weights(parts)[ours].toarray()
+    weights[theirs] = _weights(tagger)[ours].toarray()
     weights -= weights[:, :1]
-    dense = parts.encoder.vectors(tokens) @ parts.matrix if parts.encoder else None
+    dense = tagger.encoder.vectors(tokens) @ tagger.encoder_weights if tagger.encoder else None
 
     explanations = []
     for n, (entity, (first, last, _)) in enumerate(zip(entities, spans.tolist(), strict=True)):
@@ -119,7 +128,9 @@ def explain(model: Model, note: Note) -> list[Explanation]:
         if n and tokens.sequence_of[spans[n - 1, 1]] == tokens.sequence_of[first]:
             precursor = entities[n - 1].label
             if model.options.model_type.startswith("precursor") and spans[n - 1, 1] + 1 < first:
-                score = _precursor_score(graph, parts.transitions, states[first - 1], states[first])
+                score = _precursor_score(
+                    graph, tagger.weights.transitions, states[first - 1], states[first]
+                )
         explanations.append(Explanation(entity, features, precursor, score))
     return explanations
 
@@ -134,9 +145,9 @@ def _precursor_score(graph: Graph, transitions: F32, outside: int, opening: int)
     return lift(outside) - lift(graph.states.index(State(graph.tags[0], None)))
 
 
-def _weights(parts: Parts) -> Matrix:
-    keys, bounds, columns, scores = parts.scorer.attributes
-    return sparse.csr_array((scores, columns, bounds), (len(keys), parts.graph.columns))
+def _weights(tagger: Tagger) -> Matrix:
+    keys, (bounds, columns, scores) = tagger.emitter.keys, tagger.weights.features
+    return sparse.csr_array((scores, columns, bounds), (len(keys), tagger.weights.graph.columns))
 
 
 def _name(state: State, induced: bool) -> str:

@@ -1,33 +1,25 @@
-"""A trained model."""
+"""A model, as its users see it."""
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from picrf import _limits
-from picrf._crf.decoding import at_least, decode
-from picrf._documents import Document, Entity, check_note, found_entities
+from picrf._documents import Document, Entity, check_note
 from picrf._errors import PicrfError
-from picrf._files import StrPath, replacing
-from picrf._model.parts import Parts, from_bytes, to_bytes
+from picrf._files import StrPath
+from picrf._model.entities import described, entities_by_note
+from picrf._model.pipeline import Pipeline
 from picrf._options import Options
 from picrf._runtime import container
-from picrf._runtime.jit import F64, I32s
 from picrf._runtime.threads import map_in_order, thread_count
-from picrf._stages.gold import covering_tokens, digest
-from picrf._stages.tagger.readings import best_readings
-from picrf._text.tokens import Note, Tokens, tokenize
+from picrf._stages.alignment import spans_of
+from picrf._text.tokens import Note
 
-_BATCH_CHARACTERS = 2**19
-_NARROW_COLUMNS = 32
-"""Large batches are faster. With more columns, or an encoder, they are halved to save memory."""
 _BATCH_NOTES = 2**11
 _MOST_READINGS = 1000
 
@@ -45,26 +37,42 @@ class Model:
     A note is a string or a `Document`. Threads may share a model.
     """
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
 
     @property
     def types(self) -> tuple[str, ...]:
         """The entity types that it finds."""
-        return tuple(self._parts.scheme.types)
+        return self._of_every_stage("types")
+
+    @property
+    def attribute_names(self) -> tuple[str, ...]:
+        """The qualifiers and learned attributes that it can give an entity."""
+        return self._of_every_stage("attribute_names")
+
+    @property
+    def relation_types(self) -> tuple[str, ...]:
+        """The relations that it finds."""
+        return self._of_every_stage("relation_types")
+
+    @property
+    def gives(self) -> tuple[str, ...]:
+        """Which of an entity's `section`, `code` and `relations` it fills."""
+        return self._of_every_stage("gives")
 
     @property
     def options(self) -> Options:
         """The options that it was trained with, training's own choices filled in."""
-        return self._parts.options
+        return self._pipeline.options
 
     def describe(self) -> dict[str, Any]:
-        """Its types, options, versions, corpus and training, as JSON values. No note text."""
+        """Its types, stages, options, versions, corpus and training, as JSON values. No note text."""
         options = asdict(self.options).items()
         return {
             "types": list(self.types),
+            "stages": [stage.name for stage in self._pipeline.stages],
             "options": {name: list(v) if isinstance(v, tuple) else v for name, v in options},
-            **copy.deepcopy(self._parts.record),
+            **copy.deepcopy(self._pipeline.record),
         }
 
     def tag(self, note: Note, *, threshold: float | None = None) -> list[Entity]:
@@ -78,133 +86,81 @@ class Model:
         if isinstance(notes, str | Document):
             raise PicrfError("tag_many takes a list of notes. For one note, use tag.")
         work = partial(self._tag_batch, threshold=_checked(threshold))
-        is_wide = self._parts.encoder is not None or self._parts.scorer.columns > _NARROW_COLUMNS
-        batches = _batches(notes, _BATCH_CHARACTERS // 2 if is_wide else _BATCH_CHARACTERS)
+        batches = _batches(notes, self._pipeline.batch_characters)
         return chain.from_iterable(map_in_order(work, batches, thread_count(threads)))
+
+    def annotate(self, document: Document) -> list[Entity]:
+        """The document's own entities, in their order, with the qualifiers, attributes, section,
+        code and relations that this model gives them. Those that they came with play no part."""
+        if not isinstance(document, Document):
+            raise PicrfError(
+                "annotate takes a picrf.Document with entities. To find some, use tag."
+            )
+        tokens, entities = self._pipeline.tokenize([document]), document.entities
+        types = tuple(dict.fromkeys([*self.types, *(entity.label for entity in entities)]))
+        spans, places = spans_of(tokens, [entities], types)
+        return described(entities, self._pipeline.describe(tokens, spans), places.tolist())
 
     def readings(self, note: Note, n: int = 5) -> list[Reading]:
         """The CRF's `n` most probable ways to tag the note, best first.
 
-        Their probabilities are the CRF's own, before document evidence and calibration.
+        Their entities and probabilities are the CRF's own, before the reranker and any term lists.
         """
+        from picrf._stages.tagger.readings import best_readings
+
         if not isinstance(n, Integral) or not 1 <= n <= _MOST_READINGS:
             raise PicrfError(f"Ask for 1 to {_MOST_READINGS:,} readings, not {n!r}.")
-        parts, tokens = self._parts, self._tokenize([note])
-        scores, _ = parts.read(tokens)
-        found = best_readings(parts.chain, parts.scheme, scores, tokens.sequence_bounds, n)
-        return [Reading(p, next(self._entities(tokens, spans, own))) for p, spans, own in found]
+        pipeline = self._pipeline
+        if not (tagger := pipeline.stage("tagger")):
+            raise PicrfError("Readings are a CRF's, and this model is made of term lists alone.")
+        tokens = pipeline.tokenize([note])
+        return [
+            Reading(probability, next(entities_by_note(tokens, pipeline.describe(tokens, spans))))
+            for probability, spans in best_readings(tagger, tokens, n)
+        ]
 
     def save(self, path: StrPath) -> None:
         """Write the model as one file. If that fails, an earlier file there stays whole."""
-        data = to_bytes(self._parts)
-        _check_size(path, len(data))
-        with replacing(path) as file:
-            file.write(data)
+        container.write_file(path, self._pipeline.to_bytes())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _from_bytes, (to_bytes(self._parts),)
+        return _from_bytes, (self._pipeline.to_bytes(),)
 
     def __repr__(self) -> str:
-        return f"<picrf.Model {self.options.model_type}: {', '.join(self.types)}>"
+        kind = self.options.model_type if self._pipeline.stage("tagger") else "term lists"
+        return f"<picrf.Model {kind}: {', '.join(self.types)}>"
 
-    def _tokenize(self, notes: Sequence[Note]) -> Tokens:
-        return tokenize(notes, self.options.context, self.options.keep_tokens)
+    def _of_every_stage(self, name: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(x for s in self._pipeline.stages for x in getattr(s, name)))
 
     def _tag_batch(self, notes: Sequence[Note], threshold: float) -> Iterator[list[Entity]]:
-        parts, tokens = self._parts, self._tokenize(notes)
-        least = parts.rescorer.least if parts.rescorer else None
-        scores, keys = parts.read(tokens)
-        spans, confidence = decode(parts.chain, parts.scheme, scores, tokens.sequence_bounds, least)
-        del scores  # The evidence takes over their memory.
-        if parts.rescorer:
-            spans, confidence = parts.rescorer.apply(tokens, keys, spans, confidence)
-        if threshold:
-            spans, confidence = at_least(threshold, spans, confidence)
-        return self._entities(tokens, spans, confidence)
-
-    def _entities(self, tokens: Tokens, spans: I32s, confidence: F64) -> Iterator[list[Entity]]:
-        """Spans, which are in order, as each note's entities.
-
-        They are made a note at a time. A whole batch of them would live long enough to set off the
-        garbage collector's full passes.
-        """
-        firsts, lasts, kinds = spans.T
-        starts, ends = tokens.offsets(firsts, lasts)
-        cuts = firsts.searchsorted(tokens.note_bounds)
-        counts, text, types = cuts[1:] - cuts[:-1], tokens.text, self.types
-        note_offsets = tokens.note_offsets[:-1].repeat(counts)
-        entities = found_entities(
-            (starts - note_offsets).tolist(),
-            (ends - note_offsets).tolist(),
-            [types[kind] for kind in kinds.tolist()],
-            [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)],
-            confidence.tolist(),
-        )
-        if self._parts.attribute_model:
-            entities = map(
-                _with_attributes, entities, self._parts.attribute_model.assign(tokens, spans)
-            )
-        return (list(islice(entities, count)) for count in counts.tolist())
-
-    def _tokens(self, note: Note) -> list[list[tuple[int, int]]]:
-        return self._tokenize([note]).spans()
+        tokens = self._pipeline.tokenize(notes)
+        return entities_by_note(tokens, self._pipeline.run(tokens, threshold))
 
     def _trained_on(self, documents: Iterable[Document]) -> bool:
-        return bool(digest(documents) == self._parts.record["corpus"].get("digest"))
+        return self._pipeline.trained_on(documents)
 
-    def _assign_attributes(self, note: Note, entities: Sequence[Entity]) -> list[Entity]:
-        """Someone else's entities, with the attributes that this model would give them."""
-        assigned: dict[int, dict[str, str]] = {}
-        if self._parts.attribute_model:
-            tokens, number = self._tokenize([note]), {name: n for n, name in enumerate(self.types)}
-            kinds = np.array([number.get(entity.label, -1) for entity in entities], np.int32)
-            spans = np.column_stack([covering_tokens(tokens, [entities])[0], kinds])
-            known = np.flatnonzero((spans[:, 0] <= spans[:, 1]) & (kinds >= 0))
-            values = self._parts.attribute_model.assign(tokens, spans[known])
-            assigned = dict(zip(known.tolist(), values, strict=True))
-        return [
-            replace(entity, attributes=assigned.get(n, {})) for n, entity in enumerate(entities)
-        ]
+    def _assign_attributes(self, note: Document, entities: Sequence[Entity]) -> list[Entity]:
+        return self.annotate(Document(note.id, note.text, entities, tokens=note.tokens))
+
+
+def pipeline_of(model: Model) -> Pipeline:
+    """For picrf's own outer layers, which work on columns and stages."""
+    return model._pipeline
 
 
 def load(path: StrPath) -> Model:
     """Open a saved model. No code in the file can run."""
-    try:
-        with Path(path).open("rb") as file:
-            data = file.read(len(container.MAGIC))
-            if data == container.MAGIC:
-                _check_size(path, Path(path).stat().st_size)
-                data += file.read()
-    except OSError as error:
-        raise PicrfError(
-            f"{path}: cannot be read ({error.strerror}). Give a file that `picrf train` wrote."
-        ) from None
-    try:
-        return _from_bytes(data)
-    except PicrfError as error:
-        raise PicrfError(f"{path}: {error}") from None
+    return container.read_file(path, from_bytes, "Give a file that `picrf train` wrote.")
+
+
+def from_bytes(data: bytes) -> Model:
+    return Model(Pipeline.from_bytes(data))
 
 
 def _from_bytes(data: bytes) -> Model:
-    try:
-        return Model(from_bytes(data))
-    except PicrfError:
-        raise
-    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
-        raise PicrfError(container.DAMAGED) from None
-
-
-def _check_size(path: StrPath, size: int) -> None:
-    if size > _limits.MODEL_BYTES:
-        raise PicrfError(
-            f"{path}: a model may have up to {_limits.MODEL_BYTES:,} bytes, and this has "
-            f"{size:,}. Train a smaller one with --c1 or --min-documents."
-        )
-
-
-def _with_attributes(entity: Entity, attributes: dict[str, str]) -> Entity:
-    object.__setattr__(entity, "attributes", attributes)
-    return entity
+    """Pickles name this function and its module, so neither may move."""
+    return from_bytes(data)
 
 
 def _checked(threshold: float | None) -> float:

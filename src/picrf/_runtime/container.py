@@ -9,17 +9,23 @@ import hashlib
 import json
 import math
 import struct
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from picrf import _limits
 from picrf._errors import PicrfError
+from picrf._files import StrPath, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAGIC = b"\x89picrf\r\n"
 
 Arrays = dict[str, NDArray[Any]]
+Opened = TypeVar("Opened")
 
 _PREAMBLE = struct.Struct("<8sII")
 _CHECKSUM_BYTES = 32
@@ -63,6 +69,65 @@ def unpack(data: bytes) -> tuple[dict[str, Any], Arrays]:
         place += array.nbytes
     require(place == len(body))
     return header, arrays
+
+
+def write_file(path: StrPath, data: bytes) -> None:
+    """If it fails, an earlier file there stays whole."""
+    _check_size(path, len(data))
+    with replacing(path) as file:
+        file.write(data)
+
+
+def read_file(
+    path: StrPath,
+    from_bytes: Callable[[bytes], Opened],
+    cure: str,
+    magics: tuple[bytes, ...] = (MAGIC,),
+) -> Opened:
+    """What `from_bytes` makes of a file, with the path in any error. Of a file that begins with
+    none of `magics`, and so may be of any size, it gets only the start."""
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(len(MAGIC))
+            if data.startswith(magics):
+                _check_size(path, Path(path).stat().st_size)
+                data += file.read()
+    except OSError as error:
+        raise PicrfError(f"{path}: cannot be read ({error.strerror}). {cure}") from None
+    try:
+        return from_bytes(data)
+    except PicrfError as error:
+        raise PicrfError(f"{path}: {error}") from None
+
+
+def _check_size(path: StrPath, size: int) -> None:
+    if size > _limits.MODEL_BYTES:
+        raise PicrfError(
+            f"{path}: a model may have up to {_limits.MODEL_BYTES:,} bytes, and this has "
+            f"{size:,}. Train a smaller one, with a higher c1 or without rare features."
+        )
+
+
+@contextmanager
+def opening() -> Iterator[None]:
+    """Whatever Python makes of a header of the wrong form, the model is damaged."""
+    try:
+        yield
+    except PicrfError:
+        raise
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        raise PicrfError(DAMAGED) from None
+
+
+def prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    """One part's arrays, named apart from other parts'."""
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def under(prefix: str, arrays: Arrays) -> Arrays:
+    """The arrays that `prefixed` named, by their own names."""
+    start = f"{prefix}."
+    return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}
 
 
 def require(condition: Any) -> None:

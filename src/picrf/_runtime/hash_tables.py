@@ -27,9 +27,9 @@ def new_table(keys: int) -> U64:
     size = _BUCKET
     while size < 4 * keys:
         size *= 2
-    room = np.zeros(size + _BUCKET, np.uint64)
-    skip = -np.int64(room.ctypes.data // 8) % _BUCKET
-    return room[skip : skip + size]
+    memory = np.zeros(size + _BUCKET, np.uint64)
+    skip = -np.int64(memory.ctypes.data // 8) % _BUCKET
+    return memory[skip : skip + size]
 
 
 def empty_table(keys: int) -> U64:

@@ -1,6 +1,6 @@
-"""64-bit keys for strings and attributes.
+"""64-bit keys for strings and features.
 
-Saved models hold these keys, so `mix` and `hash_codes` never change. A million attributes and a
+Saved models hold these keys, so `mix` and `hash_codes` never change. A million features and a
 billion look-ups meet a false match with a chance of 1 in 18,000. The key 0 means "nothing".
 """
 

@@ -1,4 +1,4 @@
-"""Annotations as spans of tokens, with an account of those that do not fit."""
+"""The annotations that the tagger trains on, with an account of those that do not fit."""
 
 import hashlib
 import json
@@ -10,10 +10,11 @@ from difflib import get_close_matches
 import numpy as np
 
 from picrf import _limits
-from picrf._documents import Document, Entity, tidy_entities, without_overlaps
+from picrf._documents import Document, tidy_entities, without_overlaps
 from picrf._errors import PicrfError
 from picrf._progress import log
 from picrf._runtime.jit import I32s
+from picrf._stages.alignment import covering_tokens
 from picrf._text.tokens import Tokens, given_tokens
 
 
@@ -54,22 +55,6 @@ class Gold:
     counts: dict[str, int]
     """All the entities, by type."""
     misfits: Counter[str]
-
-
-def covering_tokens(
-    tokens: Tokens, entities: Sequence[Sequence[Entity]]
-) -> tuple[I32s, np.ndarray]:
-    """For each note's entities in turn: the first and last tokens that each touches, and whether
-    it starts and ends with them. If it touches none, the last comes before the first."""
-    offsets = tokens.note_offsets[:-1].repeat([len(some) for some in entities])
-    starts = np.array([e.start for some in entities for e in some], np.int64) + offsets
-    ends = np.array([e.end for some in entities for e in some], np.int64) + offsets
-    token_starts, token_ends = tokens.offsets(slice(None), slice(None))
-    firsts, lasts = token_ends.searchsorted(starts, "right"), token_starts.searchsorted(ends) - 1
-    fits = (np.append(token_starts, -1)[firsts] == starts) & (
-        np.append(token_ends, -1)[lasts] == ends
-    )
-    return np.column_stack([firsts, lasts]).astype(np.int32), fits
 
 
 def align(documents: Sequence[Document], tokens: Tokens, types: Sequence[str], scheme: str) -> Gold:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from picrf import _limits
 from picrf._documents import Document, GivenTokens, check_note
 from picrf._errors import PicrfError
-from picrf._runtime.jit import I32, U8, U32
+from picrf._runtime.hashing import UNHASHED, hash_end, hash_more
+from picrf._runtime.jit import I32, U8, U32, U64, kernel
 from picrf._text.alphabet import ALPHABET, INSEPARABLE, NormalText, attaches, normalise
 from picrf._text.tokenizer import NEW_LINE, find_gaps, find_sentences, find_tokens, find_words
 
@@ -43,6 +44,11 @@ class Tokens:
         return self.normal.codes
 
     @cached_property
+    def keys(self) -> U64:
+        """For each token, the hash of its lower-case form."""
+        return _lower_case_keys(self.codes, ALPHABET.lower, self.starts, self.ends)
+
+    @cached_property
     def note_of(self) -> I32:
         """For each token, the number of its note."""
         return np.arange(len(self.notes), dtype=np.int32).repeat(np.diff(self.note_bounds))
@@ -65,6 +71,17 @@ class Tokens:
         starts, ends = self.offsets(slice(None), slice(None))
         spans = list(zip(starts.tolist(), ends.tolist(), strict=True))
         return [spans[first:stop] for first, stop in pairwise(self.sequence_bounds.tolist())]
+
+
+@kernel
+def _lower_case_keys(codes: U32, lower: U32, starts: I32, ends: I32) -> U64:
+    keys = np.empty(len(starts), np.uint64)
+    for token in range(len(starts)):
+        partial = UNHASHED
+        for place in range(np.uint32(starts[token]), np.uint32(ends[token])):
+            partial = hash_more(partial, lower[codes[place]])
+        keys[token] = hash_end(partial)
+    return keys
 
 
 def given_tokens(note: Note) -> GivenTokens | None:

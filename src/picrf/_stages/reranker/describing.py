@@ -1,4 +1,4 @@
-"""The evidence for one note's candidates."""
+"""Computing the span features of one note's candidates."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from picrf._features.sources import SOURCES, Strings
 from picrf._runtime.hash_tables import expect
 from picrf._runtime.hashing import mix
 from picrf._runtime.jit import F64, I32, U8, U64, F32s, I32s, U64s, allocating_helper, helper
-from picrf._stages.reranker.lexicon import phrase_key
 from picrf._stages.reranker.lexicon_statistics import (
     CANDIDATES_AHEAD,
     expect_words,
@@ -17,51 +16,59 @@ from picrf._stages.reranker.lexicon_statistics import (
     of_words,
 )
 from picrf._stages.reranker.mentions import Definitions, by_note, mentions
-from picrf._stages.reranker.span_features import NEIGHBOURS
-from picrf._stages.reranker.surroundings import neighbours, rivals, shape
+from picrf._stages.reranker.span_features import PARTS, F
+from picrf._stages.reranker.surroundings import neighbours, overlaps, shape
 from picrf._text.alphabet import ALPHABET, Alphabet
+from picrf._text.phrases import phrase_key
 from picrf._text.tokens import Tokens
 
-PARTS = ("type", "length", "phrase", "first", "last", "before", "after", "follows", "precedes")
-"""Of pairs. The last two say whether a likely candidate of its type lies one token away."""
+_LONGEST_COUNTED = 6
 
 
-class Evidence(NamedTuple):
-    facts: F32s
-    """`FACTS` numbers for each candidate. The first is the log odds that the CRF gives it."""
-    words: U64s
-    """For each candidate, the key of each pair."""
+class SpanFeatures(NamedTuple):
+    dense: F32s
+    """By candidate, in the order of `span_features.NAMES`."""
+    sparse: U64s
+    """By candidate, the key of each conjunction."""
 
 
-class Text(NamedTuple):
+class Notes(NamedTuple):
+    """A batch of notes, as the kernels take it."""
+
     tokens: Strings
     keys: U64
     gaps: U8
-    sequences: I32
-    notes: I32
+    sequence_bounds: I32
+    note_bounds: I32
     alphabet: Alphabet
     definitions: Definitions
 
 
-def text_of(tokens: Tokens, keys: U64) -> Text:
+def notes_of(tokens: Tokens) -> Notes:
     strings, sequences, notes = SOURCES["token"](tokens), tokens.sequence_bounds, tokens.note_bounds
-    definitions = by_note(find_definitions(strings, sequences, ALPHABET), keys, notes)
-    return Text(strings, keys, tokens.gaps, sequences, notes, ALPHABET, definitions)
+    definitions = by_note(find_definitions(strings, sequences, ALPHABET), tokens.keys, notes)
+    return Notes(strings, tokens.keys, tokens.gaps, sequences, notes, ALPHABET, definitions)
 
 
 @allocating_helper
 def describe(
-    text: Text, note: int, lexicon: U64, pairs: I32s, spans: I32s, own: F64, found: Evidence
+    notes: Notes,
+    note: int,
+    lexicon: U64,
+    conjunctions: I32s,
+    spans: I32s,
+    probabilities: F64,
+    found: SpanFeatures,
 ) -> None:
-    """Fill in the evidence of one note's candidates."""
-    (tokens, keys, gaps, sequences, _, alphabet, definitions), (facts, words) = text, found
-    facts.ravel()[:] = 0
-    rivals(spans, own, facts)
-    beside = neighbours(keys, sequences, spans, own, facts)
+    """Fill in the features of one note's candidates."""
+    (tokens, keys, gaps, sequences, _, alphabet, definitions), (dense, sparse) = notes, found
+    dense.ravel()[:] = 0
+    overlaps(spans, probabilities, dense)
+    beside = neighbours(keys, sequences, spans, probabilities, dense)
     phrases = np.empty(len(spans), np.uint64)
-    _look_at_each(tokens, keys, gaps, alphabet, lexicon, spans, beside, phrases, facts)
-    mentions(definitions, note, spans, phrases, own, facts)
-    _pair_keys(pairs, keys, spans, phrases, beside, facts, words)
+    _look_at_each(tokens, keys, gaps, alphabet, lexicon, spans, beside, phrases, dense)
+    mentions(definitions, note, spans, phrases, probabilities, dense)
+    _conjoin(conjunctions, keys, spans, phrases, beside, dense, sparse)
 
 
 @helper
@@ -74,7 +81,7 @@ def _look_at_each(
     spans: I32s,
     beside: U64s,
     phrases: U64,
-    facts: F32s,
+    dense: F32s,
 ) -> None:
     """The loops over a candidate's tokens follow each other, so the CPU predicts their length.
     Phrases are looked up last, once their buckets have reached the cache."""
@@ -83,23 +90,23 @@ def _look_at_each(
         expect_words(lexicon, keys, spans[later], beside[later])
         phrases[n] = phrase_key(keys, spans[n, 0], spans[n, 1])
         expect(lexicon, phrases[n])
-        shape(tokens, gaps, alphabet, spans[n], facts[n])
-        of_words(lexicon, keys, spans[n], beside[n], facts[n])
+        shape(tokens, gaps, alphabet, spans[n], dense[n])
+        of_words(lexicon, keys, spans[n], beside[n], dense[n])
     for n in range(np.uint32(len(spans))):
-        of_phrase(lexicon, spans[n], phrases[n], facts[n])
+        of_phrase(lexicon, spans[n], phrases[n], dense[n])
 
 
 @allocating_helper
-def _pair_keys(
-    pairs: I32s, keys: U64, spans: I32s, phrases: U64, beside: U64s, facts: F32s, found: U64s
+def _conjoin(
+    conjunctions: I32s, keys: U64, spans: I32s, phrases: U64, beside: U64s, dense: F32s, found: U64s
 ) -> None:
     parts = np.empty(len(PARTS), np.uint64)
     for n in range(len(spans)):
         first, last = np.uint32(spans[n, 0]), np.uint32(spans[n, 1])
-        parts[0], parts[1], parts[2] = spans[n, 2] + 1, min(int(last - first), 6), phrases[n]
-        parts[3], parts[4] = keys[first], keys[last]
-        for side in range(2):
-            parts[5 + side], parts[7 + side] = beside[n, side], facts[n, NEIGHBOURS + side] > 0.5
-        for place in range(len(pairs)):
-            left, right = parts[np.uint32(pairs[place, 0])], parts[np.uint32(pairs[place, 1])]
-            found[n, place] = mix(left + np.uint64(place << 32), right)
+        parts[0], parts[1] = spans[n, 2] + 1, min(int(last - first), _LONGEST_COUNTED)
+        parts[2], parts[3], parts[4] = phrases[n], keys[first], keys[last]
+        parts[5], parts[6] = beside[n, 0], beside[n, 1]
+        parts[7], parts[8] = dense[n, F.type_before] > 0.5, dense[n, F.type_after] > 0.5
+        for place in range(len(conjunctions)):
+            left, right = np.uint32(conjunctions[place, 0]), np.uint32(conjunctions[place, 1])
+            found[n, place] = mix(parts[left] + np.uint64(place << 32), parts[right])

@@ -1,27 +1,18 @@
 """The words of the training notes and the phrases that they annotate, and how often they do."""
 
-from collections.abc import Callable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from picrf._runtime.hash_tables import float_table
 from picrf._runtime.hashing import mix
-from picrf._runtime.jit import F32, I32, U64, I32s, U64s, helper, kernel
-from picrf._text.phrases import LONGEST_PHRASE, Phrases
+from picrf._runtime.jit import F32, U64, I32s, U64s, helper, kernel
+from picrf._text.phrases import LONGEST_PHRASE, Phrases, phrase_key
 from picrf._text.tokens import Tokens
 
-Allowed = Callable[[U64, I32], NDArray[np.bool_]]
-"""Which keys a model may hold, given the token at which each was seen."""
-
-
-@helper
-def phrase_key(keys: U64, first: int, last: int) -> np.uint64:
-    key = np.uint64(0)
-    for token in range(np.uint32(first), np.uint32(last + 1)):
-        key = mix(key, keys[token])
-    return key
+if TYPE_CHECKING:
+    from picrf._stages.min_documents import MinDocuments
 
 
 @helper
@@ -59,34 +50,34 @@ class Lexicon:
 
     @classmethod
     def count(
-        cls, tokens: Tokens, keys: U64, gold: I32s, among: NDArray[np.bool_], allowed: Allowed
+        cls, tokens: Tokens, gold: I32s, among: NDArray[np.bool_], min_documents: "MinDocuments"
     ) -> Self:
-        """Count among the chosen tokens, whose keys are `keys`."""
-        counted = _phrases(tokens, keys, gold, among, allowed), _words(keys, gold, among, allowed)
+        """Count among the chosen tokens."""
+        counted = [each(tokens, gold, among, min_documents) for each in (_phrases, _words)]
         distinct, counts = np.unique(np.concatenate(counted), return_counts=True)
         return cls(distinct, counts.astype(np.float32))
 
 
 def _phrases(
-    tokens: Tokens, keys: U64, gold: I32s, among: NDArray[np.bool_], allowed: Allowed
+    tokens: Tokens, gold: I32s, among: NDArray[np.bool_], min_documents: "MinDocuments"
 ) -> U64:
-    firsts, lasts, _ = gold.T
+    keys, (firsts, lasts, _) = tokens.keys, gold.T
     whole = tokens.sequence_of[firsts] == tokens.sequence_of[lasts]
     gold = gold[among[firsts] & whole & (lasts - firsts < LONGEST_PHRASE)]
-    gold = gold[allowed(_span_keys(keys, gold)[:, 0], gold[:, 0])]
-    everywhere = np.zeros(len(keys), np.int32)
-    phrases = Phrases(keys, everywhere, gold[:, 0].copy(), gold[:, 1] - gold[:, 0] + 1)
-    found = phrases.find(keys, everywhere, tokens.sequence_bounds)
+    gold = gold[min_documents.allows_keys(_span_keys(keys, gold)[:, 0], gold[:, 0])]
+    found = Phrases(keys, gold[:, 0].copy(), gold[:, 1] - gold[:, 0] + 1).find(tokens)
     return np.append(
         _span_keys(keys, found[among[found[:, 0]]])[:, 0], _span_keys(keys, gold)[:, 1]
     )
 
 
-def _words(keys: U64, gold: I32s, among: NDArray[np.bool_], allowed: Allowed) -> U64:
+def _words(
+    tokens: Tokens, gold: I32s, among: NDArray[np.bool_], min_documents: "MinDocuments"
+) -> U64:
     """A word inside several entities counts for the longest."""
-    typed = _typed_words(keys, gold[(gold[:, 1] - gold[:, 0]).argsort(kind="stable")])
+    typed = _typed_words(tokens.keys, gold[(gold[:, 1] - gold[:, 0]).argsort(kind="stable")])
     kept = []
-    for each in (keys, typed):
-        tokens = np.flatnonzero(among & (each > 0)).astype(np.int32)
-        kept.append(each[tokens][allowed(each[tokens], tokens)])
+    for keys in (tokens.keys, typed):
+        seen_at = np.flatnonzero(among & (keys > 0))
+        kept.append(keys[seen_at][min_documents.allows_keys(keys[seen_at], seen_at)])
     return np.concatenate(kept)

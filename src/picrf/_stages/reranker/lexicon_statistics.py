@@ -7,7 +7,8 @@ import numpy as np
 from picrf._runtime.hash_tables import as_float, expect, value_of
 from picrf._runtime.jit import F32, I32, U64, helper
 from picrf._stages.reranker.lexicon import with_type
-from picrf._stages.reranker.span_features import LEXICON, OWN, WORDS, rough_log
+from picrf._stages.reranker.logarithms import rough_log
+from picrf._stages.reranker.span_features import F
 
 CANDIDATES_AHEAD = 6
 """`LOOK_AHEAD`, where each candidate has several keys."""
@@ -34,22 +35,21 @@ def expect_words(lexicon: U64, keys: U64, span: I32, beside: U64) -> None:
 
 
 @helper
-def of_phrase(lexicon: U64, span: I32, phrase: np.uint64, facts: F32) -> None:
+def of_phrase(lexicon: U64, span: I32, phrase: np.uint64, features: F32) -> None:
+    """Fill in one candidate's group `phrase`."""
     if value_of(lexicon, phrase):
         seen, hits = _counts(lexicon, phrase, span[2])
-        facts[LEXICON] = 1
-        facts[LEXICON + 1] = np.log(np.float32((hits + 0.5) / (seen - hits + 0.5)))
-        facts[LEXICON + 2] = hits / seen
-        facts[LEXICON + 3] = hits / seen * (span[0] < span[1])
-        facts[LEXICON + 4] = (hits > 0) * facts[OWN]
-        facts[WORDS + 10] = facts[OWN]
+        features[F.is_known] = 1
+        features[F.phrase_odds] = np.log(np.float32((hits + 0.5) / (seen - hits + 0.5)))
+        features[F.phrase_share] = hits / seen
+        features[F.long_phrase_share] = hits / seen * (span[0] < span[1])
+        features[F.log_odds_if_annotated] = (hits > 0) * features[F.log_odds]
+        features[F.log_odds_if_known] = features[F.log_odds]
 
 
 @helper
-def of_words(lexicon: U64, keys: U64, span: I32, beside: U64, facts: F32) -> None:
-    """The log odds that a word lies in an entity of its type: for its least likely word, its last,
-    and the two beside it. Then how well its words are known, which says how far to trust the CRF.
-    """
+def of_words(lexicon: U64, keys: U64, span: I32, beside: U64, features: F32) -> None:
+    """Fill in one candidate's group `words`. `beside` holds the keys of the tokens around it."""
     kind, most, never = span[2], np.float32(0), False
     odds = lowest = fewest = np.float32(np.inf)
     for token in range(np.uint32(span[0]), np.uint32(span[1] + 1)):
@@ -57,11 +57,11 @@ def of_words(lexicon: U64, keys: U64, span: I32, beside: U64, facts: F32) -> Non
         odds = _rough_odds(seen, hits)
         lowest, fewest, most = min(lowest, odds), min(fewest, seen), max(most, seen)
         never |= (seen > 0) & (hits == 0)
-    facts[WORDS], facts[WORDS + 1] = lowest, odds
-    for side in range(2):
-        facts[WORDS + 2 + side] = _rough_odds(*_counts(lexicon, beside[side], kind))
-    facts[WORDS + 4] = never
-    facts[WORDS + 5] = rough_log(fewest + np.float32(1))
-    facts[WORDS + 6], facts[WORDS + 7] = fewest == 0, most == 0
-    facts[WORDS + 8] = (fewest == 0) * facts[OWN]
-    facts[WORDS + 9] = (most == 0) * facts[OWN]
+    features[F.lowest_word_odds], features[F.last_word_odds] = lowest, odds
+    features[F.word_before_odds] = _rough_odds(*_counts(lexicon, beside[0], kind))
+    features[F.word_after_odds] = _rough_odds(*_counts(lexicon, beside[1], kind))
+    features[F.has_outside_word] = never
+    features[F.log_rarest_word] = rough_log(fewest + np.float32(1))
+    features[F.has_new_word], features[F.all_words_new] = fewest == 0, most == 0
+    features[F.log_odds_if_new_word] = (fewest == 0) * features[F.log_odds]
+    features[F.log_odds_if_all_new] = (most == 0) * features[F.log_odds]

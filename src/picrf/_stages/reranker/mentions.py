@@ -7,8 +7,9 @@ import numpy as np
 from picrf._runtime.hash_tables import new_table, slot_of
 from picrf._runtime.hashing import mix
 from picrf._runtime.jit import F64, I32, U64, F32s, I32s, allocating_helper, helper, kernel
-from picrf._stages.reranker.lexicon import phrase_key
-from picrf._stages.reranker.span_features import ABBREVIATION, COPIES, OWN, SHAPE, log, log_odds
+from picrf._stages.reranker.logarithms import log, log_odds
+from picrf._stages.reranker.span_features import F
+from picrf._text.phrases import phrase_key
 
 _COUNT, _TOTAL, _BEST, _SECOND = range(4)
 _ANY_TYPE = -1
@@ -41,17 +42,22 @@ def _row(table: U64, phrase: np.uint64, kind: Any, of_long_form: bool, claim: bo
     """Where a phrase's mentions as one type are tallied, or those of its long form. A row that
     has not been claimed is empty."""
     key = mix(phrase, np.uint64(2 * (kind + 1) + of_long_form))
-    slot = slot_of(table, key)
+    place = slot_of(table, key)
     if claim:
-        table[slot] = key
-    return slot
+        table[place] = key
+    return place
 
 
 @allocating_helper
 def mentions(
-    definitions: Definitions, note: int, spans: I32s, phrases: U64, own: F64, facts: F32s
+    definitions: Definitions,
+    note: int,
+    spans: I32s,
+    phrases: U64,
+    probabilities: F64,
+    features: F32s,
 ) -> None:
-    """The spans are all of that note."""
+    """Fill in the groups `copies` and `abbreviation`. The spans are all of that note."""
     all_ends, bounds, long_firsts, shorts = definitions
     ends = all_ends[bounds[note] : bounds[note + 1]]
     table = new_table(2 * len(spans) + len(ends) + 1)  # A span claims at most four rows.
@@ -61,7 +67,7 @@ def mentions(
 
     rows = np.empty((len(spans), 2), np.uint64)
     for n in range(len(spans)):
-        last, probability = spans[n, 1], np.float32(own[n])
+        last, probability = spans[n, 1], np.float32(probabilities[n])
         for which, kind in enumerate((spans[n, 2], np.int32(_ANY_TYPE))):
             row = rows[n, which] = _row(table, phrases[n], kind, False, True)
             best = tallies[row, _BEST]
@@ -73,27 +79,36 @@ def mentions(
                 tallies[_row(table, shorts[last], kind, True, True), _TOTAL] += probability
 
     for n in range(len(spans)):
-        first, last, kind, probability = spans[n, 0], spans[n, 1], spans[n, 2], np.float32(own[n])
+        first, last, kind, probability = (
+            spans[n, 0],
+            spans[n, 1],
+            spans[n, 2],
+            np.float32(probabilities[n]),
+        )
         typed = rows[n, 0]
         copies, best = tallies[typed, _COUNT] - 1, tallies[typed, _BEST]
         if copies:
             best = tallies[typed, _SECOND] if best == probability else best
             total = tallies[rows[n, 1], _TOTAL]
-            facts[n, COPIES] = 1
-            facts[n, COPIES + 1] = log(1 + copies)
-            facts[n, COPIES + 2] = (tallies[typed, _TOTAL] - probability) / copies - probability
-            facts[n, COPIES + 3] = best
-            facts[n, COPIES + 4] = log_odds(best) - facts[n, OWN]
-            facts[n, COPIES + 5] = (total - tallies[typed, _TOTAL]) / (1 + copies)
-            facts[n, COPIES + 6] = best * facts[n, SHAPE + 3]
+            features[n, F.has_copies] = 1
+            features[n, F.log_copies] = log(1 + copies)
+            features[n, F.copies_lead] = (
+                tallies[typed, _TOTAL] - probability
+            ) / copies - probability
+            features[n, F.best_copy] = best
+            features[n, F.best_copy_lead] = log_odds(best) - features[n, F.log_odds]
+            features[n, F.copies_as_other_types] = (total - tallies[typed, _TOTAL]) / (1 + copies)
+            features[n, F.best_copy_if_capitals] = best * features[n, F.is_capitals]
         defined = _row(table, phrases[n], _ANY_TYPE, True, False)
         if tallies[defined, _COUNT]:
             agrees = tallies[_row(table, phrases[n], kind, True, False), _TOTAL]
-            facts[n, ABBREVIATION] = 1
-            facts[n, ABBREVIATION + 1] = min(agrees, 1)
-            facts[n, ABBREVIATION + 2] = min(tallies[defined, _TOTAL] - agrees, 1)
+            features[n, F.is_short_form] = 1
+            features[n, F.long_form_agrees] = min(agrees, 1)
+            features[n, F.long_form_differs] = min(tallies[defined, _TOTAL] - agrees, 1)
         if long_firsts[last]:
             short = _row(table, shorts[last], kind, False, False)
-            facts[n, ABBREVIATION + 3] = 1
-            facts[n, ABBREVIATION + 4] = long_firsts[last] == first + 1
-            facts[n, ABBREVIATION + 5] = tallies[short, _TOTAL] / max(tallies[short, _COUNT], 1)
+            features[n, F.precedes_short_form] = 1
+            features[n, F.is_long_form] = long_firsts[last] == first + 1
+            features[n, F.short_form_agrees] = tallies[short, _TOTAL] / max(
+                tallies[short, _COUNT], 1
+            )

@@ -1,8 +1,4 @@
-"""What speaks for a candidate entity, beyond its own probability.
-
-Saved models depend on these rules. A new version may add facts at the end of the row, and choose
-other pairs. What a fact or a part of a pair means never changes.
-"""
+"""A batch's span features, for training, and the regression's verdict on them, for tagging."""
 
 from typing import NamedTuple
 
@@ -10,100 +6,71 @@ import numpy as np
 
 from picrf._runtime.hash_tables import as_float, expect, value_of
 from picrf._runtime.jit import F32, F64, U64, I32s, helper, kernel
-from picrf._runtime.simd import LANES, add_lanes, fma, load, splat
-from picrf._stages.reranker.describing import PARTS, Evidence, Text, describe, text_of
-from picrf._stages.reranker.lexicon import Lexicon
+from picrf._runtime.simd import LANES, add_lanes, fma, if_less, load, splat
+from picrf._stages.reranker.describing import Notes, SpanFeatures, describe
 from picrf._stages.reranker.lexicon_statistics import CANDIDATES_AHEAD
-from picrf._stages.reranker.span_features import FACTS, WORDS
-from picrf._text.tokens import Tokens
+from picrf._stages.reranker.span_features import COUNT
 
 
-class Rules(NamedTuple):
-    facts: int
-    """So many of a row's first facts have weights."""
-    pairs: I32s
-
-
-def _rules(facts: int, pairs: str) -> Rules:
-    numbers = [[PARTS.index(part) for part in pair.split("&")] for pair in pairs.split()]
-    return Rules(facts, np.array(numbers, np.int32))
-
-
-VERSION = 2
-RULES = {
-    1: _rules(
-        WORDS,
-        "type&first type&last type&phrase type&length before&first last&after "
-        "before&before after&after first&first last&last",
-    ),
-    2: _rules(FACTS, "type&first type&last type&before type&after follows&before precedes&after"),
-}
-
-
-class Weights(NamedTuple):
-    """Of a logistic regression over the evidence."""
-
+class Regression(NamedTuple):
     biases: F32
     """One for each type."""
-    facts: F32
-    words: U64
-    """A `float_table`."""
-
-
-def gather(
-    tokens: Tokens, keys: U64, spans: I32s, own: F64, lexicon: Lexicon, version: int = VERSION
-) -> Evidence:
-    """`spans` are in order of their first tokens, `own` are their probabilities, and `keys` are
-    the tokens'. Nothing outside a candidate's note bears on it."""
-    return _gather(text_of(tokens, keys), lexicon.index, RULES[version].pairs, spans, own)
-
-
-def confidence(
-    tokens: Tokens, keys: U64, spans: I32s, own: F64, lexicon: Lexicon, version: int, by: Weights
-) -> F64:
-    """What a regression makes of what `gather` would give."""
-    return _confidence(text_of(tokens, keys), lexicon.index, RULES[version].pairs, spans, own, by)
+    dense: F32
+    ceilings: F32
+    """Each dense feature's weight, and the value past which it counts no further."""
+    sparse: U64
+    """A `float_table` from a conjunction's key to its weight."""
 
 
 @kernel
-def _gather(text: Text, lexicon: U64, pairs: I32s, spans: I32s, own: F64) -> Evidence:
-    facts = np.empty((len(spans), FACTS), np.float32)
-    words = np.empty((len(spans), len(pairs)), np.uint64)
-    cuts = np.searchsorted(spans[:, 0], text.notes)
+def span_features(
+    notes: Notes, lexicon: U64, conjunctions: I32s, spans: I32s, probabilities: F64
+) -> SpanFeatures:
+    """`spans` are in order of their first tokens. Nothing outside its note bears on a span."""
+    dense = np.empty((len(spans), COUNT), np.float32)
+    sparse = np.empty((len(spans), len(conjunctions)), np.uint64)
+    cuts = np.searchsorted(spans[:, 0], notes.note_bounds)
     for note in np.flatnonzero(np.diff(cuts)):
         some = slice(cuts[note], cuts[note + 1])
-        found = Evidence(facts[some], words[some])
-        describe(text, int(note), lexicon, pairs, spans[some], own[some], found)
-    return Evidence(facts, words)
+        found = SpanFeatures(dense[some], sparse[some])
+        describe(notes, int(note), lexicon, conjunctions, spans[some], probabilities[some], found)
+    return SpanFeatures(dense, sparse)
 
 
 @kernel
-def _confidence(
-    text: Text, lexicon: U64, pairs: I32s, spans: I32s, own: F64, weights: Weights
+def confidences(
+    notes: Notes, lexicon: U64, conjunctions: I32s, spans: I32s, probabilities: F64, by: Regression
 ) -> F64:
-    """Every note's evidence goes in the same place, which so stays in the cache."""
-    cuts = np.searchsorted(spans[:, 0], text.notes)
-    counts, odds = np.diff(cuts), np.empty(len(spans))
-    facts = np.empty((np.append(counts, 0).max(), FACTS), np.float32)
-    words = np.empty((len(facts), len(pairs)), np.uint64)
+    """Of the same features:
+
+        confidence = sigmoid(bias[type] + sum_f weight[f] * min(dense[f], ceiling[f])
+                                        + sum_k weight[sparse[k]])
+
+    Every note's features go in the same place, which so stays in the CPU's cache.
+    """
+    cuts = np.searchsorted(spans[:, 0], notes.note_bounds)
+    counts, log_odds = np.diff(cuts), np.empty(len(spans))
+    dense = np.empty((np.append(counts, 0).max(), COUNT), np.float32)
+    sparse = np.empty((len(dense), len(conjunctions)), np.uint64)
     for note in np.flatnonzero(counts):
         some = slice(cuts[note], cuts[note + 1])
-        found = Evidence(facts[: counts[note]], words[: counts[note]])
-        describe(text, int(note), lexicon, pairs, spans[some], own[some], found)
-        _weigh(weights, spans[some], found, odds[some])
-    return 1 / (1 + np.exp(-odds))
+        found = SpanFeatures(dense[: counts[note]], sparse[: counts[note]])
+        describe(notes, int(note), lexicon, conjunctions, spans[some], probabilities[some], found)
+        _weigh(by, spans[some], found, log_odds[some])
+    return 1 / (1 + np.exp(-log_odds))
 
 
 @helper
-def _weigh(weights: Weights, spans: I32s, found: Evidence, odds: F64) -> None:
-    facts, words = found
+def _weigh(by: Regression, spans: I32s, found: SpanFeatures, log_odds: F64) -> None:
+    dense, sparse = found
     for n in range(len(spans)):
         terms = splat(0.0)
-        for chunk in range(0, len(weights.facts), LANES):
-            terms = fma(load(facts, n * FACTS + chunk), load(weights.facts, chunk), terms)
-        total = weights.biases[spans[n, 2]] + add_lanes(terms)
+        for chunk in range(0, len(by.dense), LANES):
+            values, ceilings = load(dense, n * COUNT + chunk), load(by.ceilings, chunk)
+            terms = fma(if_less(values, ceilings, values, ceilings), load(by.dense, chunk), terms)
+        total = by.biases[spans[n, 2]] + add_lanes(terms)
         later = np.uint64(min(n + CANDIDATES_AHEAD, len(spans) - 1))
-        for place in range(words.shape[1]):
-            expect(weights.words, words[later, place])
-            total += as_float(value_of(weights.words, words[n, place]))
-        odds[n] = total
+        for place in range(sparse.shape[1]):
+            expect(by.sparse, sparse[later, place])
+            total += as_float(value_of(by.sparse, sparse[n, place]))
+        log_odds[n] = total

@@ -1,31 +1,113 @@
-"""A candidate's row of facts: where each group begins, and the scales that they are on."""
+"""All that the reranker knows of a candidate span.
 
-import math
-from typing import Any
+Saved models depend on these tables. A new version may add features at the end and choose other
+conjunctions, but what a name means never changes. Below, p is the CRF's probability of a span, a
+*copy* is a candidate of the same words and type elsewhere in the note, and a word's *odds* are the
+log odds, in the training notes, that it lies in an entity of the candidate's type.
+"""
+
+from collections import namedtuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from picrf._runtime.jit import helper
+from picrf._runtime.jit import I32s
 
-OWN, RIVALS, SHAPE, COPIES, ABBREVIATION, LEXICON, WORDS, NEIGHBOURS = 0, 2, 7, 14, 21, 27, 32, 43
-FACTS = 48
+GROUPS = {
+    "crf": {
+        "log_odds": "log(p / (1 - p))",
+        "probability": "p",
+    },
+    "overlaps": {
+        "other_types": "The total p of its span as other types",
+        "other_ends": "The total p of the spans of its type with its start",
+        "other_starts": "The total p of the spans of its type with its end",
+        "covered_by_type": "The mean over its tokens of the p of other spans of its type there",
+        "covered": "The same for spans of any type",
+    },
+    "shape": {
+        "log_tokens": "The logarithm of its length in tokens",
+        "log_characters": "The logarithm of its length in characters",
+        "is_one_token": "It is one token",
+        "is_capitals": "Most of its characters are capitals",
+        "is_unbalanced": "It leaves a bracket open, or closes one that it did not open",
+        "starts_in_word": "It starts inside a word",
+        "ends_in_word": "It ends inside a word",
+    },
+    "copies": {
+        "has_copies": "It has a copy",
+        "log_copies": "log(1 + its copies)",
+        "copies_lead": "Their mean p, less its own",
+        "best_copy": "Their greatest p",
+        "best_copy_lead": "The log odds of that, less its own",
+        "copies_as_other_types": "The p of its words as other types, for each mention",
+        "best_copy_if_capitals": "best_copy * is_capitals",
+    },
+    "abbreviation": {
+        "is_short_form": "The note defines it as an abbreviation",
+        "long_form_agrees": "The p that its long form has its type",
+        "long_form_differs": "The p that its long form has another type",
+        "precedes_short_form": "An abbreviation in brackets follows it",
+        "is_long_form": "It is exactly that abbreviation's long form",
+        "short_form_agrees": "The mean p that the abbreviation has its type",
+    },
+    "phrase": {
+        "is_known": "The training notes have its words, as an entity if there are several",
+        "phrase_odds": "The log odds that they annotate those words as its type",
+        "phrase_share": "The share of occurrences that they annotate so",
+        "long_phrase_share": "The same, if it has several tokens",
+        "log_odds_if_annotated": "log_odds, if they ever annotate it so",
+    },
+    "words": {
+        "lowest_word_odds": "The odds of its least likely word",
+        "last_word_odds": "The odds of its last word",
+        "word_before_odds": "The odds of the word before it",
+        "word_after_odds": "The odds of the word after it",
+        "has_outside_word": "One of its words is known, but never inside its type",
+        "log_rarest_word": "log(1 + the training count of its rarest word)",
+        "has_new_word": "One of its words is in no training note",
+        "all_words_new": "None of its words is in a training note",
+        "log_odds_if_new_word": "log_odds * has_new_word",
+        "log_odds_if_all_new": "log_odds * all_words_new",
+        "log_odds_if_known": "log_odds * is_known",
+    },
+    "list": {
+        "type_before": "The p of its type ending one token before it, as in a list",
+        "type_after": "The p of its type starting one token after it",
+        "any_before": "The p of any type ending one token before it",
+        "any_after": "The p of any type starting one token after it",
+        "type_in_sentence": "The square root of the total p of its type elsewhere in the sentence",
+    },
+}
 
-_LOGS = np.log(np.arange(256).clip(1)).astype(np.float32)
-_BITS_OF_ONE, _LOG_OF_A_BIT = np.float32(1).view(np.int32), np.float32(math.log(2) / 2**23)
+NAMES = tuple(name for group in GROUPS.values() for name in group)
+COUNT = len(NAMES)
+F: Any = namedtuple("F", NAMES)(*range(COUNT))  # type: ignore[misc, call-arg]
+"""Each feature's place in a candidate's row, as in `row[F.log_odds]`."""
+
+PARTS = ("type", "length", "phrase", "first", "last", "before", "after", "follows", "precedes")
+"""What a sparse feature may join. `first` to `after` are words at the candidate's edges. The last
+two say whether a likely candidate of its type lies one token before it, and after it."""
 
 
-@helper
-def log(whole: Any) -> np.float32:
-    return _LOGS[np.uint64(whole)] if whole < len(_LOGS) else np.log(np.float32(whole))
+class Version(NamedTuple):
+    count: int
+    """So many of the first features have weights. It is a whole number of SIMD vectors."""
+    conjunctions: I32s
+    """The sparse features, each as two places in `PARTS`."""
 
 
-@helper
-def rough_log(number: np.float32) -> np.float32:
-    """The logarithm at each power of two, and a straight line between them. It reads the bits."""
-    return np.float32(np.float32(number).view(np.int32) - _BITS_OF_ONE) * _LOG_OF_A_BIT
+def _version(count: int, conjunctions: str) -> Version:
+    places = [[PARTS.index(part) for part in pair.split("&")] for pair in conjunctions.split()]
+    return Version(count, np.array(places, np.int32))
 
 
-@helper
-def log_odds(probability: float) -> np.float32:
-    bounded = min(max(probability, 0.005), 0.999)
-    return np.log(np.float32(bounded / (1 - bounded)))
+VERSIONS = {
+    1: _version(
+        F.lowest_word_odds,
+        "type&first type&last type&phrase type&length before&first last&after "
+        "before&before after&after first&first last&last",
+    ),
+    2: _version(COUNT, "type&first type&last type&before type&after follows&before precedes&after"),
+}
+LATEST = max(VERSIONS)

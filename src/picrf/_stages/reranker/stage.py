@@ -1,82 +1,108 @@
-"""A second look at what the CRF finds: a logistic regression over its candidate entities.
+"""The reranker as a stage.
 
-With document evidence, the candidates are all the spans that the CRF thinks possible. Without,
-they are those of its best path, and the regression only calibrates their probabilities.
+With `--evidence`, the candidates are all the spans that the CRF thinks possible. Without, they are
+those of its best path, and the regression only calibrates their probabilities.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from picrf._errors import PicrfError
-from picrf._runtime.container import NEWER, Arrays, require, take
+from picrf._options import Options
+from picrf._runtime.container import Arrays, require, take
 from picrf._runtime.hash_tables import float_table
 from picrf._runtime.jit import F32, F64, I32, U8, U64, I32s, kernel
-from picrf._stages.reranker import scoring as evidence
+from picrf._stages.reranker.describing import notes_of
 from picrf._stages.reranker.lexicon import Lexicon
+from picrf._stages.reranker.scoring import Regression, confidences
+from picrf._stages.reranker.span_features import LATEST, VERSIONS
+from picrf._stages.spans import Spans
+from picrf._stages.stage import Header, Stage
 from picrf._text.tokens import Tokens
+
+if TYPE_CHECKING:
+    from picrf._stages.training import Training
+
+NO_CEILING = 1e9
 
 
 @dataclass(frozen=True)
-class Reranker:
-    least: float | None
-    """How probable a candidate must be to the CRF. `None` takes those of its best path."""
-    enough: float
+class Reranker(Stage):
+    name = "reranker"
+    version = LATEST
+    finds_spans = True
+
+    decision_threshold: float
     """The confidence at which a candidate becomes an entity."""
     lexicon: Lexicon
-    fact_weights: F32
     biases: F32
-    """One for each type."""
-    word_keys: U64
-    word_weights: F32
-    version: int = evidence.VERSION
+    dense_weights: F32
+    ceilings: F32
+    sparse_keys: U64
+    sparse_weights: F32
+    features_version: int = LATEST
+
+    @classmethod
+    def fit(cls, training: "Training") -> "Reranker | None":
+        from picrf._stages.reranker.training import fit  # Tagging never needs SciPy.
+
+        return fit(training.held_out, training) if training.held_out else None
+
+    def apply(self, tokens: Tokens, spans: Spans) -> Spans:
+        """The confident candidates become entities, the likeliest first, with no overlaps."""
+        confidence = self.confidences(tokens, spans)
+        (likely,) = (confidence >= self.decision_threshold).nonzero()
+        best_first = likely[(-confidence[likely]).argsort(kind="stable")].astype(np.int32)
+        (kept,) = _without_overlaps(spans.rows, best_first, len(tokens)).view(bool).nonzero()
+        return replace(spans, confidence=confidence).take(kept)
+
+    def confidences(self, tokens: Tokens, candidates: Spans) -> F64:
+        return confidences(
+            notes_of(tokens),
+            self.lexicon.index,
+            VERSIONS[self.features_version].conjunctions,
+            candidates.rows,
+            candidates.confidence,
+            self._regression,
+        )
 
     @cached_property
-    def _weights(self) -> evidence.Weights:
-        words = float_table(self.word_keys, self.word_weights)
-        return evidence.Weights(self.biases, self.fact_weights, words)
+    def _regression(self) -> Regression:
+        sparse = float_table(self.sparse_keys, self.sparse_weights)
+        return Regression(self.biases, self.dense_weights, self.ceilings, sparse)
 
-    def apply(self, tokens: Tokens, keys: U64, spans: I32s, own: F64) -> tuple[I32s, F64]:
-        """The candidates that become entities, which do not overlap, and their confidence."""
-        confidence = evidence.confidence(
-            tokens, keys, spans, own, self.lexicon, self.version, self._weights
-        )
-        (likely,) = (confidence >= self.enough).nonzero()
-        best_first = likely[(-confidence[likely]).argsort(kind="stable")].astype(np.int32)
-        (kept,) = _without_overlaps(spans, best_first, len(tokens)).view(bool).nonzero()
-        return spans.take(kept, axis=0), confidence[kept]
+    def check(self, earlier: "tuple[Stage, ...]", later: "tuple[Stage, ...]") -> None:
+        require([len(stage.types) for stage in earlier] == [len(self.biases)])
 
-    def to_stored(self) -> tuple[dict[str, Any], Arrays]:
-        header = {"version": self.version, "least": self.least, "enough": self.enough}
+    def to_stored(self) -> tuple[Header, Arrays]:
+        header = {"version": self.features_version, "decision_threshold": self.decision_threshold}
         return header, {
-            "phrase_keys": self.lexicon.keys,
-            "phrase_counts": self.lexicon.counts,
-            "fact_weights": self.fact_weights,
+            "lexicon_keys": self.lexicon.keys,
+            "lexicon_counts": self.lexicon.counts,
             "biases": self.biases,
-            "word_keys": self.word_keys,
-            "word_weights": self.word_weights,
+            "dense_weights": self.dense_weights,
+            "ceilings": self.ceilings,
+            "sparse_keys": self.sparse_keys,
+            "sparse_weights": self.sparse_weights,
         }
 
     @classmethod
-    def from_stored(cls, header: dict[str, Any], arrays: Arrays, types: int) -> Self:
-        version = header["version"]
-        if version > evidence.VERSION:
-            raise PicrfError(NEWER)
-        least, enough = header["least"], header["enough"]
-        require((least is None or 1e-3 <= least <= 1) and 0 <= enough <= 1)
-        phrases, words = (take(arrays, f"{n}_keys", np.uint64, None) for n in ("phrase", "word"))
-        require(all((keys[1:] > keys[:-1]).all() for keys in (phrases, words)))
+    def from_stored(cls, header: Header, arrays: Arrays, options: Options) -> Self:
+        require(0 <= header["decision_threshold"] <= 1)
+        known, sparse = (take(arrays, f"{n}_keys", np.uint64, None) for n in ("lexicon", "sparse"))
+        require(all((keys[1:] > keys[:-1]).all() for keys in (known, sparse)))
+        dense = VERSIONS[header["version"]].count
         return cls(
-            least,
-            enough,
-            Lexicon(phrases, take(arrays, "phrase_counts", np.float32, len(phrases), low=1)),
-            take(arrays, "fact_weights", np.float32, evidence.RULES[version].facts),
-            take(arrays, "biases", np.float32, types),
-            words,
-            take(arrays, "word_weights", np.float32, len(words)),
-            version,
+            header["decision_threshold"],
+            Lexicon(known, take(arrays, "lexicon_counts", np.float32, len(known), low=1)),
+            take(arrays, "biases", np.float32, None),
+            take(arrays, "dense_weights", np.float32, dense),
+            take(arrays, "ceilings", np.float32, dense),
+            sparse,
+            take(arrays, "sparse_weights", np.float32, len(sparse)),
+            header["version"],
         )
 
 

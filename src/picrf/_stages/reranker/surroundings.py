@@ -6,7 +6,8 @@ import numpy as np
 
 from picrf._features.sources import Strings
 from picrf._runtime.jit import F32, F64, I32, U8, U64, F32s, I32s, U64s, allocating_helper, helper
-from picrf._stages.reranker.span_features import NEIGHBOURS, OWN, RIVALS, SHAPE, log, log_odds
+from picrf._stages.reranker.logarithms import log, log_odds
+from picrf._stages.reranker.span_features import F
 from picrf._text.alphabet import SYLLABLE, Alphabet
 from picrf._text.tokenizer import JOINED
 
@@ -15,31 +16,38 @@ _OPENERS, _CLOSERS = (ord("("), ord("[")), (ord(")"), ord("]"))
 
 
 @helper
-def rivals(spans: I32s, own: F64, facts: F32s) -> None:
-    """How probable the candidates are that overlap it: those with its edges, those of its type
-    with its start or its end, and over its length those of its type and of any."""
+def overlaps(spans: I32s, probabilities: F64, features: F32s) -> None:
+    """Fill in the groups `crf` and `overlaps`."""
     for n in range(np.uint32(len(spans))):
-        first, last, kind, mine = spans[n, 0], spans[n, 1], spans[n, 2], np.float32(own[n])
+        first, last, kind, probability = (
+            spans[n, 0],
+            spans[n, 1],
+            spans[n, 2],
+            np.float32(probabilities[n]),
+        )
         for other in range(np.uint32(n + 1), np.uint32(len(spans))):
             if spans[other, 0] > last:
                 break
             shared = np.float32(min(last, spans[other, 1]) - spans[other, 0] + 1)
             starts, ends = first == spans[other, 0], last == spans[other, 1]
             typed = kind == spans[other, 2]
-            for one, rival in ((n, np.float32(own[other])), (other, mine)):
-                facts[one, RIVALS] += rival * np.float32(starts & ends)
-                facts[one, RIVALS + 1] += rival * np.float32(starts & typed)
-                facts[one, RIVALS + 2] += rival * np.float32(ends & typed)
-                facts[one, RIVALS + 3] += rival * (shared * np.float32(typed))
-                facts[one, RIVALS + 4] += rival * shared
-        facts[n, RIVALS + 3] /= np.float32(last - first + 1)
-        facts[n, RIVALS + 4] /= np.float32(last - first + 1)
-        facts[n, OWN], facts[n, OWN + 1] = log_odds(own[n]), mine
+            for one, overlap in ((n, np.float32(probabilities[other])), (other, probability)):
+                features[one, F.other_types] += overlap * np.float32(starts & ends)
+                features[one, F.other_ends] += overlap * np.float32(starts & typed)
+                features[one, F.other_starts] += overlap * np.float32(ends & typed)
+                features[one, F.covered_by_type] += overlap * (shared * np.float32(typed))
+                features[one, F.covered] += overlap * shared
+        features[n, F.covered_by_type] /= np.float32(last - first + 1)
+        features[n, F.covered] /= np.float32(last - first + 1)
+        features[n, F.log_odds], features[n, F.probability] = (
+            log_odds(probabilities[n]),
+            probability,
+        )
 
 
 @helper
-def shape(tokens: Strings, gaps: U8, alphabet: Alphabet, span: I32, facts: F32) -> None:
-    """Its length, and whether it is in capitals, leaves a bracket open, or cuts a word."""
+def shape(tokens: Strings, gaps: U8, alphabet: Alphabet, span: I32, features: F32) -> None:
+    """Fill in one candidate's group `shape`."""
     (codes, starts, ends), (kinds, _, shapes) = tokens, alphabet
     first, last = np.uint32(span[0]), np.uint32(span[1])
     letters = capitals = depth = 0
@@ -50,24 +58,21 @@ def shape(tokens: Strings, gaps: U8, alphabet: Alphabet, span: I32, facts: F32) 
         letters += ends[token] - starts[token]
     for place in range(np.uint32(starts[first]), np.uint32(ends[last])):
         capitals += shapes[codes[place]] == _CAPITAL
-    facts[SHAPE], facts[SHAPE + 1] = log(span[1] - span[0] + 1), log(letters)
-    facts[SHAPE + 2] = first == last
-    facts[SHAPE + 3] = 2 * capitals > letters
-    facts[SHAPE + 4] = depth != 0
+    features[F.log_tokens], features[F.log_characters] = log(span[1] - span[0] + 1), log(letters)
+    features[F.is_one_token] = first == last
+    features[F.is_capitals] = 2 * capitals > letters
+    features[F.is_unbalanced] = depth != 0
     for side in range(2):
         token = span[1] + 1 if side else span[0]
         if 0 < token < len(gaps) and gaps[token] == JOINED:
             before, after = kinds[codes[starts[token - 1]]], kinds[codes[starts[token]]]
-            facts[SHAPE + 5 + side] = min(before, after) >= SYLLABLE
+            features[F.ends_in_word if side else F.starts_in_word] = min(before, after) >= SYLLABLE
 
 
 @allocating_helper
-def neighbours(keys: U64, sequences: I32, spans: I32s, own: F64, facts: F32s) -> U64s:
-    """How probable the candidates are that lie one token before it and after it, as in a list:
-    those of its type, and of any. Then how much else of its type the sequence has.
-
-    Return the keys of the tokens before and after each, or 0 at the sequence's edge.
-    """
+def neighbours(keys: U64, sequences: I32, spans: I32s, probabilities: F64, features: F32s) -> U64s:
+    """Fill in the group `list`. Return the keys of the tokens before and after each candidate, or
+    0 at the sequence's edge."""
     beside = np.zeros((len(spans), 2), np.uint64)
     totals = np.zeros(spans[:, 2].max() + 1)
     sequence, stop = np.searchsorted(sequences, spans[0, 0], "right") - 1, 0
@@ -76,7 +81,7 @@ def neighbours(keys: U64, sequences: I32, spans: I32s, own: F64, facts: F32s) ->
         while sequences[sequence + 1] <= spans[start, 0]:
             sequence += 1
         while stop < len(spans) and spans[stop, 0] < sequences[sequence + 1]:
-            totals[spans[stop, 2]] += own[stop]
+            totals[spans[stop, 2]] += probabilities[stop]
             stop += 1
         for n in range(start, stop):
             first, last, kind = spans[n, 0], spans[n, 1], spans[n, 2]
@@ -88,11 +93,11 @@ def neighbours(keys: U64, sequences: I32, spans: I32s, own: F64, facts: F32s) ->
                 if spans[later, 0] > last + 2:
                     break
                 follows, typed = spans[later, 0] == last + 2, spans[later, 2] == kind
-                facts[later, NEIGHBOURS] += own[n] * (follows & typed)
-                facts[n, NEIGHBOURS + 1] += own[later] * (follows & typed)
-                facts[later, NEIGHBOURS + 2] += own[n] * follows
-                facts[n, NEIGHBOURS + 3] += own[later] * follows
-            facts[n, NEIGHBOURS + 4] = math.sqrt(totals[kind] - own[n])
+                features[later, F.type_before] += probabilities[n] * (follows & typed)
+                features[n, F.type_after] += probabilities[later] * (follows & typed)
+                features[later, F.any_before] += probabilities[n] * follows
+                features[n, F.any_after] += probabilities[later] * follows
+            features[n, F.type_in_sentence] = math.sqrt(totals[kind] - probabilities[n])
         for n in range(start, stop):
             totals[spans[n, 2]] = 0
     return beside

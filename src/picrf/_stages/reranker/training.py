@@ -1,127 +1,79 @@
-"""Training the rescorer on the mistakes that the CRF makes in held-out notes."""
-
-from dataclasses import dataclass
-from functools import partial
-from typing import Self
+"""Fitting the reranker to the mistakes that the CRF makes in held-out notes."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from picrf._crf.regression import regress
 from picrf._optimize.lbfgs import Settings
-from picrf._options import Options
-from picrf._runtime.jit import I32, U64, I32s, U64s
-from picrf._runtime.matrices import Matrix, numbering, one_hot, ones_at, rows_of, stacked
-from picrf._stages.gold import Gold
-from picrf._stages.reranker import scoring as evidence
-from picrf._stages.reranker.lexicon import Allowed, Lexicon
-from picrf._stages.reranker.span_features import FACTS
-from picrf._stages.reranker.stage import Reranker
-from picrf._stages.tagger.folds import HeldOut, hold_out, masks
-from picrf._stages.tagger.problem import Problem
-from picrf._text.phrases import token_keys
-from picrf._text.tokens import Tokens
+from picrf._runtime.jit import I32, U64, U64s
+from picrf._runtime.matrices import Matrix, numbering, one_hot, ones_at
+from picrf._stages.min_documents import MinDocuments
+from picrf._stages.reranker.describing import SpanFeatures, notes_of
+from picrf._stages.reranker.lexicon import Lexicon
+from picrf._stages.reranker.scoring import span_features
+from picrf._stages.reranker.span_features import COUNT, LATEST, VERSIONS, F
+from picrf._stages.reranker.stage import NO_CEILING, Reranker
+from picrf._stages.tagger.folds import HeldOut
+from picrf._stages.training import Training
 
-_LEAST = 0.02
 _LOWEST_THRESHOLD = 1 / 3
 _SETTINGS = Settings(c1=0.0, c2=1.0, delta=1e-4)
 _SPARSE_VALUE = 0.3
-"""The value of a type or a word. A small value is a strong penalty, as rare features need."""
+"""Of a type or a conjunction. A small value is a strong penalty, as rare features need."""
 
 
-def candidates(problem: Problem, options: Options, threads: int) -> HeldOut:
-    return hold_out(problem, options, threads, _least(options), "Calibrating")
+def fit(held: HeldOut, training: Training) -> Reranker:
+    corpus, with_evidence = held.corpus, bool(training.options.evidence)
+    dense, conjunctions = _held_out_features(held)
+    if not with_evidence:
+        dense[:, np.arange(COUNT) != F.log_odds] = 0
+        conjunctions = conjunctions[:, :0]
+    ceilings = np.full(COUNT, NO_CEILING, np.float32)
+    sparse_keys, has_key = _recurring(conjunctions, held.spans[:, 0], corpus.min_documents)
+    has_type = one_hot(held.spans[:, 2], len(training.types))
+    blocks = [sparse.csr_array(dense), has_type * _SPARSE_VALUE, has_key * _SPARSE_VALUE]
+    del dense, conjunctions
+
+    features = sparse.hstack(blocks, "csr", np.float32)
+    weights, bias = regress(features, held.are_right, _SETTINGS, training.threads)
+    of_dense, of_types, of_keys = np.split(weights, [COUNT, COUNT + len(training.types)])
+    among = np.full(len(corpus.tokens), with_evidence)
+    return Reranker(
+        _decision_threshold(held) if with_evidence else 0.0,
+        Lexicon.count(corpus.tokens, corpus.gold.exact, among, corpus.min_documents),
+        of_types * _SPARSE_VALUE + bias,
+        of_dense,
+        ceilings,
+        sparse_keys,
+        of_keys * _SPARSE_VALUE,
+    )
 
 
-def _least(options: Options) -> float | None:
-    return _LEAST if options.evidence else None
-
-
-@dataclass(frozen=True)
-class Examples:
-    """Held-out candidates, as the regression sees them."""
-
-    least: float | None
-    enough: float
-    lexicon: Lexicon
-    word_keys: U64
-    features: Matrix
-    """By candidate: its facts, its type and its words."""
-    are_right: NDArray[np.bool_]
-
-    @classmethod
-    def of(
-        cls,
-        tokens: Tokens,
-        gold: Gold,
-        text_of: NDArray[np.unsignedinteger],
-        held: HeldOut,
-        options: Options,
-    ) -> Self:
-        least, keys = _least(options), token_keys(tokens)
-        allowed = partial(_in_enough_texts, text_of, options.min_documents)
-        lexicon_of = partial(Lexicon.count, tokens, keys, gold.exact, allowed=allowed)
-
-        # Like the CRF, the lexicon that judges a candidate must not have seen its note.
-        parts, members = [], []
-        edges = np.empty((len(held.spans), len(evidence.RULES[evidence.VERSION].pairs)), np.uint64)
-        for fold in masks(text_of):
-            own = np.flatnonzero(fold[held.spans[:, 0]])
-            facts, edges[own] = evidence.gather(
-                tokens, keys, held.spans[own], held.probabilities[own], lexicon_of(~fold)
-            )
-            if least is None:
-                facts[:, 1:] = 0
-            parts.append(sparse.csr_array(facts))
-            members.append(own)
-        word_keys, words = _words(edges, held.spans, allowed, least is not None)
-        del edges
-        kinds = one_hot(held.spans[:, 2], len(gold.counts))
-        for n, own in enumerate(members):
-            others = (rows_of(each, own) * _SPARSE_VALUE for each in (kinds, words))
-            parts[n] = sparse.hstack([parts[n], *others], "csr", np.float32)
-        lexicon = lexicon_of(np.full(len(tokens), least is not None))
-        enough = _enough(held, gold) if least else 0.0
-        are_right = held.are_right[np.concatenate(members)]
-        return cls(least, enough, lexicon, word_keys, stacked(parts), are_right)
-
-    def train(self, threads: int) -> Reranker:
-        weights, bias = regress(self.features, self.are_right, _SETTINGS, threads)
-        cuts = [FACTS, len(weights) - len(self.word_keys)]
-        of_facts, of_types, of_words = np.split(weights.astype(np.float32), cuts)
-        return Reranker(
-            self.least,
-            self.enough,
-            self.lexicon,
-            of_facts,
-            of_types * _SPARSE_VALUE + bias,
-            self.word_keys,
-            of_words * _SPARSE_VALUE,
+def _held_out_features(held: HeldOut) -> SpanFeatures:
+    """Like the CRF that proposed a candidate, the lexicon that judges it has not seen its fold."""
+    corpus, conjunctions = held.corpus, VERSIONS[LATEST].conjunctions
+    dense = np.empty((len(held.spans), COUNT), np.float32)
+    keys = np.empty((len(held.spans), len(conjunctions)), np.uint64)
+    notes = notes_of(corpus.tokens)
+    for fold in corpus.folds():
+        rows = np.flatnonzero(fold[held.spans[:, 0]])
+        lexicon = Lexicon.count(corpus.tokens, corpus.gold.exact, ~fold, corpus.min_documents)
+        dense[rows], keys[rows] = span_features(
+            notes, lexicon.index, conjunctions, held.spans[rows], held.probabilities[rows]
         )
+    return SpanFeatures(dense, keys)
 
 
-def _enough(held: HeldOut, gold: Gold) -> float:
+def _decision_threshold(held: HeldOut) -> float:
     """The best F1 comes from a threshold of half that F1 (Lipton and colleagues, 2014)."""
     likely = held.are_right[held.probabilities > 0.5]
-    return max(int(likely.sum()) / (len(likely) + sum(gold.counts.values())), _LOWEST_THRESHOLD)
+    return max(int(likely.sum()) / (len(likely) + held.entities), _LOWEST_THRESHOLD)
 
 
-def _words(edges: U64s, spans: I32s, allowed: Allowed, wanted: bool) -> tuple[U64, Matrix]:
-    """The keys that recur at the candidates' edges, in order, and which candidate has which."""
-    keys, counts = np.unique(edges, return_counts=True)
-    numbers = keys.searchsorted(edges.ravel())
-    usable = (counts > 1) & wanted
-    usable[numbers[~allowed(edges.ravel(), spans[:, 0].repeat(edges.shape[1]))]] = False
-    chosen = numbering(np.flatnonzero(usable), len(keys))[numbers].reshape(edges.shape)
+def _recurring(conjunctions: U64s, tokens: I32, min_documents: MinDocuments) -> tuple[U64, Matrix]:
+    """The keys that several candidates have, in order, and which candidate has which."""
+    keys, numbers, counts = np.unique(conjunctions.ravel(), return_inverse=True, return_counts=True)
+    usable = counts > 1
+    usable[numbers] &= min_documents.allows_keys(numbers, tokens.repeat(conjunctions.shape[1]))
+    chosen = numbering(np.flatnonzero(usable), len(keys))[numbers].reshape(conjunctions.shape)
     return keys[usable], ones_at(chosen, int(usable.sum()))
-
-
-def _in_enough_texts(
-    text_of: NDArray[np.unsignedinteger], least: int, keys: U64, tokens: I32
-) -> NDArray[np.bool_]:
-    if least == 1:
-        return np.ones(len(keys), bool)
-    _, numbers = np.unique(keys, return_inverse=True)
-    texts = int(text_of.max()) + 1
-    return np.bincount(np.unique(numbers * texts + text_of[tokens]) // texts)[numbers] >= least

@@ -1,7 +1,8 @@
-"""A corpus made ready for the engine, whole or in folds."""
+"""A corpus as the optimiser's problem, which is solved whole or in folds."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,61 +13,49 @@ from picrf._crf.graph import Graph
 from picrf._crf.layout import lay_out
 from picrf._crf.tags import OUTSIDE, Scheme
 from picrf._crf.training import Learned, learn
+from picrf._crf.weights import FeatureWeights, Weights
 from picrf._features.collecting import collect
 from picrf._features.extraction import Extractor
-from picrf._features.lookup import FeatureWeights
 from picrf._features.names import Names
 from picrf._optimize.lbfgs import Settings
 from picrf._options import Options
 from picrf._progress import progress
 from picrf._runtime.jit import U64, F32s
-from picrf._runtime.matrices import Matrix, one_hot
-from picrf._stages.gold import Gold
-from picrf._text.tokens import Tokens
+from picrf._runtime.matrices import Matrix
+from picrf._stages.tagger.corpus import Corpus
 
 _LARGE = 200_000
-"""Of tokens. A larger corpus can spare the rare word pairs that lie outside entities."""
+"""Of tokens. A larger corpus can spare the rare conjunctions that lie outside entities."""
 
 
 @dataclass(frozen=True)
 class Problem:
+    corpus: Corpus
     scheme: Scheme
     graph: Graph
-    gold: Gold
     design: Design
+    keys: U64
     names: Names
-    text_of: NDArray[np.unsignedinteger]
-    """By token: the number of its note's text. Identical notes share one."""
+    """Of the design's features."""
 
     @classmethod
     def of(
         cls,
+        corpus: Corpus,
         scheme: Scheme,
         graph: Graph,
         extractor: Extractor,
-        tokens: Tokens,
-        gold: Gold,
         vectors: F32s | None,
-        options: Options,
-    ) -> "Problem":
-        tags = scheme.encode(gold.spans, len(tokens))
+    ) -> Self:
+        tokens = corpus.tokens
+        tags = scheme.encode(corpus.gold.spans, len(tokens))
         inside = tags != scheme.tags.index(OUTSIDE)
         found = collect(extractor, tokens, inside if len(tokens) > _LARGE else None)
         design = Design(
             tokens.sequence_bounds, tags, found.direct, found.uses, found.bundles, vectors
         )
-        numbers: dict[str, int] = {}
-        texts = [
-            numbers.setdefault(getattr(note, "text", ""), len(numbers)) for note in tokens.notes
-        ]
-        text_of = np.array(texts, np.min_scalar_type(len(texts))).repeat(
-            np.diff(tokens.note_bounds)
-        )
-        return cls(scheme, graph, gold, design, found.names, text_of)
-
-    def arranged(self) -> "Problem":
-        """The same problem, made quick to train on."""
-        return replace(self, design=arranged(self.design, lay_out(self.graph, self.design).slots))
+        design = arranged(design, lay_out(graph, design).slots)
+        return cls(corpus, scheme, graph, design, found.keys, found.names)
 
     def learn(
         self,
@@ -79,34 +68,30 @@ class Problem:
         design = self.design if among is None else self.design.only(among)
         assert options.c2 is not None
         settings = Settings(options.c1, options.c2, options.max_iterations, delta=delta)
-
-        def common(pairs: Matrix) -> Matrix:
-            return pairs.multiply(self._document_counts()[:, None] >= options.min_documents)
-
-        keep = common if options.min_documents > 1 else None
+        keep = self._without_rare_features if options.min_documents > 1 else None
         layout = lay_out(self.graph, design, backoff=bool(options.backoff), keep_pairs=keep)
         with progress("Training") as update:
-            return learn(
-                self.graph,
-                design,
-                layout,
-                settings,
-                threads,
-                lambda iteration, loss: update(
-                    iteration, f"iteration {iteration}, loss {loss:.1f}"
-                ),
-            )
 
-    def in_use(self, learned: Learned, seeds: U64) -> tuple[FeatureWeights, Names]:
-        """The attributes that got a weight."""
+            def report(iteration: int, loss: float) -> None:
+                update(iteration, f"iteration {iteration}, loss {loss:.1f}")
+
+            return learn(self.graph, design, layout, settings, threads, report)
+
+    def weighted(self, learned: Learned) -> tuple[U64, Names, Weights]:
+        """The keys, names and weights of the features that got a weight."""
         used = np.flatnonzero(np.diff(learned.feature_weights.indptr))
-        weights = learned.feature_weights[used]
-        bounds, columns = weights.indptr.astype(np.int32), weights.indices.astype(np.int32)
-        names = self.names.only(used)
-        return FeatureWeights(names.keys(seeds), bounds, columns, weights.data), names
+        rows = learned.feature_weights[used]
+        features = FeatureWeights(
+            rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data
+        )
+        weights = Weights(self.graph, features, learned.transitions)
+        return self.keys[used], self.names.only(used), weights
 
-    def _document_counts(self) -> NDArray[Any]:
-        by_text = one_hot(self.text_of, self.text_of.max() + 1).T.tocsr()
-        design = self.design
-        seen = by_text @ design.direct + (by_text @ design.uses) @ design.bundles
-        return np.bincount(seen.indices, minlength=seen.shape[1])
+    def _without_rare_features(self, pairs: Matrix) -> Matrix:
+        return pairs.multiply(self._is_common[:, None])
+
+    @cached_property
+    def _is_common(self) -> NDArray[np.bool_]:
+        rule, design = self.corpus.min_documents, self.design
+        bundled = rule.by_document(design.uses) @ design.bundles
+        return rule.allows_features(rule.by_document(design.direct) + bundled)

@@ -6,32 +6,29 @@ from typing import Any
 
 import numpy as np
 
-from picrf._crf.chain import Chain
 from picrf._crf.nbest import best_paths
-from picrf._crf.tags import Scheme
-from picrf._runtime.jit import F64, I32, F32s, I32s
+from picrf._stages.spans import Spans
+from picrf._stages.tagger.stage import Tagger
+from picrf._text.tokens import Tokens
 
 
-def best_readings(
-    chain: Chain, scheme: Scheme, scores: F32s, bounds: I32, n: int
-) -> Iterator[tuple[float, I32s, F64]]:
-    """Each reading's probability, its spans, and theirs. Sequences are independent, so the best
+def best_readings(tagger: Tagger, tokens: Tokens, n: int) -> Iterator[tuple[float, Spans]]:
+    """Each reading's probability and spans. Sequences are independent, so the best
     readings of a note are combinations of the best of each sequence."""
-    posterior, log_z = chain.posterior(scores, bounds)
+    chain, scheme, bounds = tagger.weights.chain, tagger.scheme, tokens.sequence_bounds
+    emissions = tagger.emissions(tokens)
+    posterior, log_z = chain.posterior(emissions, bounds)
     totals, history = np.zeros(1), list[tuple[Any, ...]]()
     for (first, stop), normaliser in zip(pairwise(bounds), log_z, strict=True):
-        tags, own = best_paths(chain, scores[first:stop], n)
-        combined = totals[:, None] + (own - normaliser)
+        tags, path_scores = best_paths(chain, emissions[first:stop], n)
+        combined = totals[:, None] + (path_scores - normaliser)
         kept = (-combined).argsort(axis=None, kind="stable")[:n]
         totals = combined.ravel()[kept]
         history.append((slice(first, stop), tags, *np.unravel_index(kept, combined.shape)))
     for rank, total in enumerate(totals):
-        path, way = np.empty(len(scores), np.int32), rank
+        path, way = np.empty(len(emissions), np.int32), rank
         for place, tags, parents, choices in reversed(history):
             path[place], way = tags[choices[way]], parents[way]
         spans = scheme.decode(path, bounds)
-        yield (
-            min(float(np.exp(total)), 1.0),
-            spans,
-            chain.span_probabilities(posterior, scheme.spelling, spans),
-        )
+        probabilities = chain.span_probabilities(posterior, scheme.spelling, spans)
+        yield min(float(np.exp(total)), 1.0), Spans(spans, probabilities, tagger.types)

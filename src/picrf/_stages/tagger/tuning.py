@@ -18,8 +18,7 @@ def tuned(problem: Problem, options: Options, threads: int) -> Options:
     def best_of(penalties: list[tuple[float, float]]) -> tuple[float, float]:
         for c1, c2 in penalties:
             held = hold_out(problem, replace(options, c1=c1, c2=c2), threads, None, "Tuning")
-            entities = len(held.spans) + sum(problem.gold.counts.values())
-            scores[c1, c2] = 2 * held.are_right.sum() / entities
+            scores[c1, c2] = 2 * held.are_right.sum() / (len(held.spans) + held.entities)
             log.info(f"c1 = {c1:g}, c2 = {c2:g}: held-out F1 {scores[c1, c2]:.4f}")
         return max(scores, key=scores.__getitem__)
 

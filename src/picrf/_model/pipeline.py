@@ -1,0 +1,70 @@
+"""A note's way from text to spans."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from picrf._documents import Document
+from picrf._model import file
+from picrf._options import Options
+from picrf._stages.gold import digest
+from picrf._stages.spans import Spans
+from picrf._stages.stage import Stage
+from picrf._text.tokens import Note, Tokens, tokenize
+
+_BATCH_CHARACTERS = 2**19
+_FEW_COLUMNS = 32
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """All that a model is. `Model` is its public face."""
+
+    options: Options
+    record: dict[str, Any]
+    """`versions`, of the rules that it was made under; and `corpus` and `training`, which only
+    describe it, and are empty if it was not trained."""
+    stages: tuple[Stage, ...]
+
+    @property
+    def batch_characters(self) -> int:
+        """Large batches are faster. With many tags, or an encoder, they are halved to save memory."""
+        tagger = self.stage("tagger")
+        is_wide = tagger and (tagger.encoder or tagger.weights.graph.columns > _FEW_COLUMNS)
+        return _BATCH_CHARACTERS // 2 if is_wide else _BATCH_CHARACTERS
+
+    def tokenize(self, notes: Sequence[Note]) -> Tokens:
+        return tokenize(notes, self.options.context, self.options.keep_tokens)
+
+    def run(self, tokens: Tokens, threshold: float = 0.0) -> Spans:
+        """The batch's entities, less any whose confidence is under `threshold`."""
+        spans = Spans.none()
+        for stage in self.stages:
+            if stage.finds_spans:
+                spans = stage.apply(tokens, spans)
+        if threshold:
+            spans = spans.take(np.flatnonzero(spans.confidence >= threshold))
+        return self.describe(tokens, spans)
+
+    def describe(self, tokens: Tokens, spans: Spans) -> Spans:
+        """The same rows, with their qualifiers, attributes, codes and relations."""
+        for stage in self.stages:
+            if not stage.finds_spans:
+                spans = stage.apply(tokens, spans)
+        return spans
+
+    def stage(self, name: str) -> Any:
+        """The stage of that name, or None."""
+        return next((stage for stage in self.stages if stage.name == name), None)
+
+    def trained_on(self, documents: Iterable[Document]) -> bool:
+        return bool(digest(documents) == self.record["corpus"].get("digest"))
+
+    def to_bytes(self) -> bytes:
+        return file.to_bytes(self.options, self.record, self.stages)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Pipeline":
+        return cls(*file.from_bytes(data))

@@ -1,0 +1,43 @@
+"""`--min-documents`: what few training documents contain stays out of the model."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picrf._documents import Document
+from picrf._runtime.jit import I32
+from picrf._runtime.matrices import Matrix, one_hot
+from picrf._text.tokens import Tokens
+
+
+@dataclass(frozen=True)
+class MinDocuments:
+    minimum: int
+    document_of: I32
+    """By token. Documents with the same text count as one, and share a number."""
+
+    @classmethod
+    def of(cls, tokens: Tokens, minimum: int) -> Self:
+        seen: dict[str, int] = {}
+        texts = (note.text if isinstance(note, Document) else note for note in tokens.notes)
+        numbers = np.array([seen.setdefault(text, len(seen)) for text in texts], np.int32)
+        return cls(minimum, numbers[tokens.note_of])
+
+    def by_document(self, features: Matrix, tokens: NDArray[Any] | slice = slice(None)) -> Matrix:
+        """The sum of each document's rows. Row n of `features` was seen at `tokens[n]`."""
+        documents = one_hot(self.document_of[tokens], self.document_of.max() + 1)
+        return documents.T.tocsr() @ features
+
+    def allows_features(self, by_document: Matrix) -> NDArray[np.bool_]:
+        """For each column, whether enough documents have it."""
+        return np.bincount(by_document.indices, minlength=by_document.shape[1]) >= self.minimum
+
+    def allows_keys(self, keys: NDArray[Any], tokens: NDArray[Any]) -> NDArray[np.bool_]:
+        """For each of `keys`, which was seen at that token, whether enough documents have it."""
+        if self.minimum == 1:
+            return np.ones(len(keys), bool)
+        distinct, numbers = np.unique(keys, return_inverse=True)
+        features = one_hot(numbers, len(distinct))
+        return self.allows_features(self.by_document(features, tokens))[numbers]

@@ -1,0 +1,5 @@
+from picrf._stages.stage import Stage
+
+
+class Relations(Stage):
+    name = "relations"

@@ -1,0 +1,94 @@
+"""The table that flows through a model's stages: one row for each span of a batch's tokens."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picrf._runtime.jit import F64, I32, I32s
+
+
+@dataclass(frozen=True)
+class Categorical:
+    """A column of strings. Row n holds `values[numbers[n]]`, or nothing if that number is -1."""
+
+    numbers: I32
+    values: Sequence[str]
+
+    def __getitem__(self, rows: NDArray[Any]) -> Self:
+        return replace(self, numbers=self.numbers[rows])
+
+    def tolist(self) -> list[str | None]:
+        return np.array([*self.values, None], object)[self.numbers].tolist()
+
+
+class Links(NamedTuple):
+    """Relations between rows of the table, in order of their sources."""
+
+    source: I32
+    target: I32
+    label: Categorical
+    confidence: F64
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Rows are in order of their first tokens. They may overlap."""
+
+    rows: I32s
+    """The columns `first`, `last` and `type` side by side, as kernels take them."""
+    confidence: F64
+    """The CRF's probability, until the reranker replaces it."""
+    types: Sequence[str]
+    """What the numbers in `type` stand for."""
+    attributes: Mapping[str, Categorical] = field(default_factory=dict)
+    """Qualifiers and learned attributes, by name."""
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    """What else stages have added, each an array or a `Categorical`. Entities get `section`, `code`
+    and `code_confidence` (NaN where there is none). The rest is for later stages."""
+    links: Links | None = None
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.empty((0, 3), np.int32), np.empty(0), ())
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def first(self) -> I32:
+        return self.rows[:, 0]
+
+    @property
+    def last(self) -> I32:
+        """The last token, not the one after it."""
+        return self.rows[:, 1]
+
+    @property
+    def type(self) -> I32:
+        return self.rows[:, 2]
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        """The rows with these numbers. Links are made once the rows are final."""
+        assert self.links is None
+        return replace(
+            self,
+            rows=self.rows.take(rows, axis=0),
+            confidence=self.confidence[rows],
+            attributes={name: column[rows] for name, column in self.attributes.items()},
+            columns={name: column[rows] for name, column in self.columns.items()},
+        )
+
+    def with_attributes(self, attributes: Mapping[str, Categorical]) -> Self:
+        return replace(self, attributes={**self.attributes, **attributes})
+
+    def with_columns(self, **columns: Any) -> Self:
+        return replace(self, columns={**self.columns, **columns})
+
+    def rows_typed_as(self, types: Sequence[str]) -> I32s:
+        """`rows` with each type numbered as in `types`. One that is not there is `len(types)`."""
+        number = {name: n for n, name in enumerate(types)}
+        renumbered = np.array([number.get(name, len(types)) for name in self.types], np.int32)
+        return np.column_stack([self.first, self.last, renumbered[self.type]])
