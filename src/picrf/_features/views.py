@@ -77,7 +77,7 @@ def apply_views(strings: Strings, views: I32s, alphabet: Alphabet) -> Values:
 @kernel
 def single_keys(values: Values, readers: I32s, seeds: U64) -> tuple[U64, I32, I32, I32]:
     """The features of one-term templates. `readers[view, position]` is the template that reads a
-    view at a position's offset, or -1. Return their keys, and the bundle, template and value of each.
+    view from a position, or -1. Return their keys, and the bundle, template and value of each.
     """
     return single_keys_of(values, 0, len(values.key), readers, seeds)
 

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from math import isnan
 from typing import Any
 
-import numpy as np
-
 from picrf._documents import Entity, Relation, found_entities
-from picrf._stages.spans import Categorical, Spans
+from picrf._stages.spans import Spans
 from picrf._text.tokens import Tokens
 
 _fill = object.__setattr__
@@ -55,16 +54,14 @@ class _Descriptions:
             for row, number in zip(rows.tolist(), column.numbers[rows].tolist(), strict=True):
                 self._attributes.setdefault(row, {})[name] = column.values[number]
 
-        self._fields = {
-            name: column.tolist()
+        self._fields: dict[str, list[Any]] = {
+            name: spans.columns[name].tolist()
             for name in ("section", "code")
-            if isinstance(column := spans.columns.get(name), Categorical)
-            and (column.numbers >= 0).any()
+            if name in spans.columns and (spans.columns[name].numbers >= 0).any()
         }
         if "code" in self._fields:
-            confidence: Any = spans.columns["code_confidence"]
-            missing = np.isnan(confidence)
-            self._fields["code_confidence"] = np.where(missing, None, confidence).tolist()  # type: ignore[call-overload]
+            confidences = spans.columns["code_confidence"].tolist()
+            self._fields["code_confidence"] = [None if isnan(c) else c for c in confidences]
 
         self._links: dict[int, list[tuple[Any, ...]]] = {}
         if spans.links:

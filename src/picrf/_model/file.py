@@ -8,7 +8,7 @@ from picrf._errors import PicrfError
 from picrf._features import templates
 from picrf._model.migration import from_format_1
 from picrf._options import Options
-from picrf._runtime.container import NEWER, opening, pack, prefixed, require, under, unpack
+from picrf._runtime.container import NEWER, Arrays, opening, pack, prefixed, require, under, unpack
 from picrf._stages import STAGES, stage_class
 from picrf._stages.stage import Stage
 from picrf._text import tokenizer
@@ -27,7 +27,7 @@ def new_record() -> dict[str, Any]:
 
 
 def to_bytes(options: Options, record: dict[str, Any], stages: Sequence[Stage]) -> bytes:
-    headers, arrays = [], {}
+    headers, arrays = list[dict[str, Any]](), Arrays()
     for stage in stages:
         header, of_stage = stage.to_stored()
         headers.append({"name": stage.name, "version": stage.version, **header})

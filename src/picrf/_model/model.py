@@ -66,7 +66,7 @@ class Model:
         return self._pipeline.options
 
     def describe(self) -> dict[str, Any]:
-        """Its types, stages, options, versions, corpus and training, as JSON values. No note text."""
+        """Its types, stages, options, versions, corpus and training, as JSON. No note text."""
         options = asdict(self.options).items()
         return {
             "types": list(self.types),

@@ -30,7 +30,7 @@ class Pipeline:
 
     @property
     def batch_characters(self) -> int:
-        """Large batches are faster. With many tags, or an encoder, they are halved to save memory."""
+        """Large batches are faster. Many tags, or an encoder, halve them to save memory."""
         tagger = self.stage("tagger")
         is_wide = tagger and (tagger.encoder or tagger.weights.graph.columns > _FEW_COLUMNS)
         return _BATCH_CHARACTERS // 2 if is_wide else _BATCH_CHARACTERS

@@ -82,7 +82,7 @@ GROUPS = {
 
 NAMES = tuple(name for group in GROUPS.values() for name in group)
 COUNT = len(NAMES)
-F: Any = namedtuple("F", NAMES)(*range(COUNT))  # type: ignore[misc, call-arg]
+F: Any = namedtuple("F", NAMES)(*range(COUNT))
 """Each feature's place in a candidate's row, as in `row[F.log_odds]`."""
 
 PARTS = ("type", "length", "phrase", "first", "last", "before", "after", "follows", "precedes")
@@ -91,7 +91,7 @@ two say whether a likely candidate of its type lies one token before it, and aft
 
 
 class Version(NamedTuple):
-    count: int
+    dense: int
     """So many of the first features have weights. It is a whole number of SIMD vectors."""
     conjunctions: I32s
     """The sparse features, each as two places in `PARTS`."""

@@ -93,7 +93,7 @@ class Reranker(Stage):
         require(0 <= header["decision_threshold"] <= 1)
         known, sparse = (take(arrays, f"{n}_keys", np.uint64, None) for n in ("lexicon", "sparse"))
         require(all((keys[1:] > keys[:-1]).all() for keys in (known, sparse)))
-        dense = VERSIONS[header["version"]].count
+        dense = VERSIONS[header["version"]].dense
         return cls(
             header["decision_threshold"],
             Lexicon(known, take(arrays, "lexicon_counts", np.float32, len(known), low=1)),

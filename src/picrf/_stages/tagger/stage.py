@@ -85,7 +85,7 @@ class Tagger(Stage):
             "templates": extractor.templates,
             "candidate_threshold": self.candidate_threshold,
         }
-        arrays = {"keys": self.emitter.keys, "encoder_weights": self.encoder_weights}
+        arrays: Arrays = {"keys": self.emitter.keys, "encoder_weights": self.encoder_weights}
         arrays |= self.weights.to_stored() | prefixed("names", self.names._asdict())
         for n, dictionary in enumerate(extractor.dictionaries):
             arrays |= prefixed(f"dictionary{n}", dictionary.to_stored())
