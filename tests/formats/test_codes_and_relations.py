@@ -159,19 +159,8 @@ def test_types_are_swapped_and_merged_in_targets_too(tmp_path, caplog, rename):
 
 
 def test_rename_comes_before_types_and_names_what_is_not_there(brat):
-    options = [
-        "--rename",
-        "drug=rx",
-        "--rename",
-        "Dose=rx",
-        "--types",
-        "rx",
-        "--to",
-        "jsonl",
-        "-o",
-        "-",
-    ]
-    result = run("convert", brat(""), *options)
+    options = "--rename drug=rx --rename Dose=rx --types rx --to jsonl -o -"
+    result = run("convert", brat(""), *options.split())
     assert [entity["text"] for entity in result.records[0]["entities"]] == ["aspirin"]
     assert "names Dose, which the corpus lacks. It has dose, drug, sign." in result.err
 

@@ -32,7 +32,7 @@ def test_convert_says_what_is_lost(tmp_path):
 
 def test_convert_never_replaces_its_input(save):
     path = save("a.jsonl", FILES["jsonl"]["a.jsonl"])
-    assert "is also the input" in run("convert", path, "-o", path, fails=True).err
+    assert "already reads or writes it" in run("convert", path, "-o", path, fails=True).err
     assert quotes(picrf.read(path)) == QUOTES
 
 

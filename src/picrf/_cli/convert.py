@@ -10,9 +10,18 @@ import typer
 from picrf._cli.flags import Corpora, with_flags
 from picrf._documents import Document, Entity, retargeted
 from picrf._errors import PicrfError
-from picrf._formats import WRITERS, Findings, ReadOptions, stream, write, write_stream
+from picrf._formats import (
+    WRITERS,
+    Findings,
+    ReadOptions,
+    configuration_path,
+    stream,
+    write,
+    write_stream,
+)
 from picrf._formats.recognise import sources
 from picrf._formats.table import writer_for
+from picrf._guard import refuse_overwriting
 from picrf._options import Options
 from picrf._progress import log, progress
 
@@ -42,7 +51,9 @@ def convert(
     format = to or writer_for(output)
     if format is None:
         raise PicrfError(f"{output}: its name shows no format. Give --to: {', '.join(WRITERS)}.")
-    _refuse_own_input(corpora, reading, output)
+    if str(output) != "-":
+        outputs = (output, configuration_path(output, format))
+        refuse_overwriting(outputs, _inputs(corpora, reading), folders=format == "brat")
     documents: Iterable[Document] = _read(corpora, reading)
     if wanted := Options.of(types=types).types:
         documents = _of_types(documents, wanted)
@@ -55,12 +66,13 @@ def convert(
     log.info(f"Wrote {output}. Documents: {written['notes']:,}; entities: {written['entities']:,}.")
 
 
-def _refuse_own_input(corpora: list[Path], reading: ReadOptions, output: Path) -> None:
-    for corpus in corpora if output.exists() else ():
+def _inputs(corpora: list[Path], reading: ReadOptions) -> Iterator[Path | None]:
+    """The corpora, and the files that are read with them from elsewhere."""
+    for corpus in corpora:
+        yield corpus
         for _, source in sources(corpus, reading, Findings()):
-            used = (corpus, source.path, source.path.parent, source.note)
-            if any(path and path.exists() and path.samefile(output) for path in used):
-                raise PicrfError(f"{output}: is also the input. Give the output a name of its own.")
+            used = (source.path, source.note)
+            yield from (path for path in used if path and not path.is_relative_to(corpus))
 
 
 def _read(corpora: list[Path], reading: ReadOptions) -> Iterator[Document]:

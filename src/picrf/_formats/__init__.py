@@ -9,6 +9,8 @@ Writing, in flat memory
     `write(documents, path, format=...)` replaces a file or a brat folder, whole or not at all, and
     warns of what the format cannot hold. `write_stream(documents, file, format)` writes a
     one-file format to an open binary file, such as standard output. `WRITERS` names the formats.
+    brat and Label Studio get their configuration too, in the folder or at `configuration_path`.
+    `write_corpus` adds an `Inventory` of a model's types to it.
 
 One document at a time, for a job that resumes
     `jsonl.encode(document, note=True) -> bytes` and `jsonl.decode(line, default_id) -> Document`;
@@ -30,7 +32,12 @@ from typing import Any, BinaryIO
 from picrf._documents import Document
 from picrf._errors import PicrfError
 from picrf._files import StrPath
-from picrf._formats.output import replacing_file, replacing_folder, warn_of_losses
+from picrf._formats.configuration import (
+    Inventory,
+    configuration_path,
+    write_label_studio_configuration,
+)
+from picrf._formats.output import replacing_file, warn_of_losses
 from picrf._formats.recognise import sources
 from picrf._formats.renaming import new_names, renamed
 from picrf._formats.source import Findings
@@ -40,11 +47,14 @@ __all__ = [
     "FORMATS",
     "WRITERS",
     "Findings",
+    "Inventory",
     "ReadOptions",
+    "configuration_path",
     "read",
     "read_corpus",
     "stream",
     "write",
+    "write_corpus",
     "write_stream",
 ]
 
@@ -121,11 +131,24 @@ def write(documents: Iterable[Document], path: StrPath, *, format: str | None = 
 
     `format` is by default the one that the suffix names, or else "jsonl".
     """
-    format = format or writer_for(Path(path)) or "jsonl"
+    write_corpus(documents, path, format or writer_for(Path(path)) or "jsonl", Inventory())
+
+
+def write_corpus(
+    documents: Iterable[Document], path: StrPath, format: str, inventory: Inventory
+) -> None:
+    """An annotation tool's configuration offers the `inventory`, and all that the documents use."""
     _check_writer(format)
     losses: Counter[str] = Counter()
-    with replacing_folder(path) if format == "brat" else replacing_file(path) as target:
-        module_of(format).write(map(_checked, documents), target, losses)
+    documents, configuration = map(_checked, documents), configuration_path(path, format)
+    if format == "brat":
+        module_of(format).write(documents, Path(path), losses, inventory)
+    else:
+        with replacing_file(path) as file:
+            noted = inventory.noting(documents) if configuration else documents
+            module_of(format).write(noted, file, losses)
+    if configuration:
+        write_label_studio_configuration(inventory, configuration)
     warn_of_losses(format, losses)
 
 

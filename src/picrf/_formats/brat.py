@@ -4,14 +4,18 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from string import digits
 
 from picrf._documents import Document, Entity
+from picrf._errors import PicrfError
 from picrf._formats.annotations import LINE_BREAKS, Annotation, assemble
+from picrf._formats.configuration import Inventory, one_word, write_brat_configuration
 from picrf._formats.links import Link, links_of
-from picrf._formats.output import note_losses
+from picrf._formats.output import note_losses, replacing_folder
 from picrf._formats.source import Source
+from picrf._formats.table import ReadOptions
 
 _SPAN = r"\d{1,12} \d{1,12}"
 _ENTITY = re.compile(rf"(T\S*)\t(\S*) ({_SPAN}(?:; ?{_SPAN})*) *(?:\t(.*))?")
@@ -30,6 +34,7 @@ _UNSAFE = re.compile(
     re.IGNORECASE,
 )
 _NAME_BYTES = 200
+_LENIENT = ReadOptions(skip_mismatched=True)
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -89,18 +94,27 @@ def read(source: Source) -> Iterator[Document]:
     yield assemble(source, source.name, text, annotations, links=links)
 
 
-def write(documents: Iterable[Document], path: Path, losses: Counter[str]) -> None:
-    folder = Folder(path, losses)
-    for document in documents:
-        folder.add(document)
+def write(
+    documents: Iterable[Document], path: Path, losses: Counter[str], inventory: Inventory
+) -> None:
+    with replacing_folder(path) as partial:
+        folder = Folder(partial, losses)
+        for document in inventory.noting(documents):
+            folder.add(document)
+        for earlier in path.glob("*.ann"):
+            if not (partial / earlier.name).exists():  # It stays, and has to open too.
+                source = Source(earlier, _LENIENT, note=earlier.with_suffix(".txt"))
+                with suppress(PicrfError):
+                    inventory.add(next(read(source)).entities)
+        write_brat_configuration(inventory, partial, path)
 
 
 class Folder:
     """Writes pairs of files. Whatever its id, a document stays inside and replaces no other."""
 
-    def __init__(self, path: Path, losses: Counter[str] | None = None) -> None:
+    def __init__(self, path: Path, losses: Counter[str]) -> None:
         self._path = path
-        self._losses = Counter() if losses is None else losses
+        self._losses = losses
         self._repeats: Counter[str] = Counter()
 
     def add(self, document: Document) -> None:
@@ -145,10 +159,6 @@ def _file_name(id: str) -> str:
     encoding = sys.getfilesystemencoding()
     spelled = id.encode(encoding, "replace")[:_NAME_BYTES].decode(encoding, "ignore")
     return _UNSAFE.sub("_", spelled)
-
-
-def one_word(name: str) -> str:
-    return "_".join(str(name).split()) or "_"
 
 
 def _single_lines(entity: Entity, text: str) -> Iterator[tuple[int, int]]:

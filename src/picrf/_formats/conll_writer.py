@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from picrf._documents import Document, Entity, GivenTokens, tidy_entities, without_overlaps
 from picrf._errors import PicrfError
-from picrf._formats.brat import one_word
+from picrf._formats.configuration import one_word
 from picrf._formats.output import note_losses
 from picrf._formats.rows import DOCSTART
 

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 from picrf._documents import Document
 from picrf._formats.annotations import ASTRAL, Annotation, Offsets, assemble, check_depth, fitted
+from picrf._formats.configuration import LABELS, NOTE, control_name
 from picrf._formats.links import Link, links_of
 from picrf._formats.output import note_losses
 from picrf._formats.records import Record, dumps, reader
@@ -136,18 +137,18 @@ def write(documents: Iterable[Document], file: BinaryIO, losses: Counter[str]) -
 
 
 def encode(document: Document, *, losses: Counter[str] | None = None) -> bytes:
-    """One task, for the named-entity template: its labels are "label", and its note is "text"."""
+    """One task, with the entities as a prediction."""
     losses = Counter() if losses is None else losses
     note_losses(document, "label-studio", losses)
     result: list[dict[str, Any]] = []
     for number, entity in enumerate(document.entities, 1):
         span = {"start": entity.start, "end": entity.end, "text": entity.text}
-        region = {"id": f"e{number}", "from_name": "label", "to_name": "text", "type": "labels"}
+        region = {"id": f"e{number}", "from_name": LABELS, "to_name": NOTE, "type": "labels"}
         score = {} if entity.confidence is None else {"score": float(entity.confidence)}
         result.append({**region, "value": span | {"labels": [entity.label]}, **score})
         for name, value in entity.attributes.items():
-            choice = {"from_name": name, "type": "choices", "value": span | {"choices": [value]}}
-            result.append(region | choice)
+            choice = {"from_name": control_name(name), "type": "choices"}
+            result.append(region | choice | {"value": span | {"choices": [str(value)]}})
     for link in links_of(document, losses):
         ends = {"from_id": f"e{link.first}", "to_id": f"e{link.second}", "direction": "right"}
         score = {} if link.confidence is None else {"score": float(link.confidence)}

@@ -10,8 +10,9 @@ from typing import BinaryIO, cast
 
 from picrf._documents import Document, Entity
 from picrf._errors import PicrfError
-from picrf._files import StrPath, replacing
+from picrf._files import StrPath, replacing, writing_errors
 from picrf._formats.table import FORMATS
+from picrf._lock import writing_alone
 from picrf._progress import log
 
 LOSSES = {
@@ -82,12 +83,13 @@ def replacing_file(path: StrPath) -> Iterator[BinaryIO]:
 def replacing_folder(path: StrPath) -> Iterator[Path]:
     """Fill a folder beside `path`, whose name says that it is partial, and move it there when done.
 
-    Earlier files of other names are kept, since they may be somebody's annotations.
+    Earlier files of other names are kept, since they may be somebody's annotations. A second run
+    to the same folder is refused while the first lasts.
     """
     target = Path(path).resolve()
     partial = Path(f"{target}.partial")
     earlier = Path(f"{target}.earlier.partial")
-    try:
+    with writing_errors(path), writing_alone(path):
         if earlier.is_dir() and not target.exists():
             earlier.rename(target)  # A kill fell between the two moves below.
         if target.exists() and not _only_brat_files(target):
@@ -95,23 +97,19 @@ def replacing_folder(path: StrPath) -> Iterator[Path]:
         for leftover in (partial, earlier):
             shutil.rmtree(leftover, ignore_errors=True)
         partial.mkdir(target.stat().st_mode if target.exists() else 0o777)  # Private stays so.
-        yield partial
-        if target.exists():
-            kept = [old for old in target.iterdir() if not (partial / old.name).exists()]
-            for old in kept:
-                shutil.copy2(old, partial)
-            if notes := sum(old.suffix.lower() == ".ann" for old in kept):
-                log.warning(f"{path}: earlier documents of other names are kept: {notes:,}.")
-            target.rename(earlier)
-        partial.rename(target)
-        shutil.rmtree(earlier, ignore_errors=True)
-    except OSError as error:
-        raise PicrfError(
-            f"{path}: cannot be written ({error.strerror}). "
-            "Choose a place in a folder that exists, is writable and has room."
-        ) from None
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        try:
+            yield partial
+            if target.exists():
+                kept = [old for old in target.iterdir() if not (partial / old.name).exists()]
+                for old in kept:
+                    shutil.copy2(old, partial)
+                if notes := sum(old.suffix.lower() == ".ann" for old in kept):
+                    log.warning(f"{path}: earlier documents of other names are kept: {notes:,}.")
+                target.rename(earlier)
+            partial.rename(target)
+            shutil.rmtree(earlier, ignore_errors=True)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
 
 
 def _only_brat_files(folder: Path) -> bool:

@@ -56,6 +56,8 @@ def format_of(path: Path, reading: ReadOptions) -> str | None:
         return _ANY_JSON
     if head.lstrip().startswith("<") and "<collection" in head:
         return "bioc-xml"
+    if head.lstrip().startswith("<View"):
+        return None  # Label Studio's configuration, which has a <Text> too.
     if head.lstrip().startswith("<") and "<TEXT" in head.upper():
         return "i2b2-xml"
     if _PUBTATOR.search(head) or suffix == ".pubtator":
@@ -107,7 +109,7 @@ def _in_folder(folder: Path, reading: ReadOptions, findings: Findings) -> list[t
     used = {notes.of(path) for path in chosen} if format in standoff else set()
     used |= {Path(f"{path}.txt") for path in chosen if chosen[path] == "i2b2-xml"}
     for path in files:
-        if path not in chosen and path not in used:
+        if path not in chosen and path not in used and not path.name.endswith(".config.xml"):
             findings.add("files passed over, with no annotations in a known form", str(path))
     return list(chosen.items())
 
