@@ -54,6 +54,23 @@ def test_each_fold_is_tagged_by_a_model_of_the_other_folds_alone(table):
     assert picrf.score(NOTES, cell.predictions).intervals == cell.intervals
 
 
+def test_a_learning_curve_rises_to_the_cells_own_score(table):
+    (cell,) = picrf.compare(NOTES, learning_curve=True, **QUICK).cells
+    first, *_, last = curve = cell.learning_curve
+    assert [step.documents for step in curve] == [10, 20, 40, 80]
+    assert (last.f1, last.intervals) == (cell.f1, cell.intervals)
+    assert first.intervals["f1"][1] < last.intervals["f1"][0]
+    assert first.difference is None
+    assert sum(step.difference.value for step in curve[1:]) == pytest.approx(last.f1 - first.f1)
+    assert table.cells[0].learning_curve is None
+
+
+def test_a_share_too_small_to_train_on_is_left_out_of_the_curve(caplog):
+    (cell,) = picrf.compare(NOTES[:9], learning_curve=True, **QUICK).cells
+    assert [step.documents for step in cell.learning_curve] == [1, 3, 6]
+    assert "leaves out 1/8 of the notes" in caplog.text
+
+
 def test_threads_change_nothing():
     one, many = (picrf.compare(NOTES, threads=n, **QUICK).cells[0] for n in (1, 7))
     assert replace(one, seconds_per_iteration=0) == replace(many, seconds_per_iteration=0)

@@ -3,11 +3,15 @@
 import csv
 import json
 import os
+import subprocess
+import sys
+from contextlib import chdir
 from dataclasses import replace
 
 import pytest
 from browsing import browser, opened  # noqa: F401
 from planted import CUES, planted_notes
+from running import run
 
 import picrf
 from picrf import Document, Entity
@@ -136,12 +140,49 @@ def test_errors_are_written_in_context_and_stay_text_in_a_spreadsheet(cli, tmp_p
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["evaluate", "first.picrf", CORPUS, "--errors", CORPUS], "already uses it"),
+        (["evaluate", "first.picrf", CORPUS, "--errors", CORPUS], "already reads or writes"),
+        (["evaluate", "first.picrf", CORPUS, "--report", "first.picrf"], "already reads or writes"),
+        (["score", CORPUS, CORPUS, "--report", "a", "--errors", "A"], "already reads or writes"),
+        (["compare", CORPUS, "--dictionary", "first.picrf", "--report", "first.picrf"], "reads"),
+        (["evaluate", "first.picrf", CORPUS, "--report", "r.PDF"], "--report writes HTML"),
+        (["compare", CORPUS, "--report", "r.pdf"], "--report writes HTML"),
+        (["score", CORPUS, CORPUS, "--errors", "e.xlsx"], "--errors writes CSV"),
         (["compare", CORPUS, "--report", "absent/report.html"], "a folder that exists"),
         (["compare", ".", "--predictions", "more"], "part of the corpus"),
         (["inspect", "first.picrf", "--top", "0"], "--top must be"),
         (["score", CORPUS, CORPUS, "--threshold", "0.5"], f"{CORPUS} against"),
     ],
 )
-def test_bad_arguments_get_one_message(cli, folder, arguments, message):
-    assert message in cli(*arguments, cwd=folder, fails=True).stderr
+def test_bad_arguments_get_one_message(folder, arguments, message):
+    with chdir(folder):
+        assert message in run(*arguments, fails=True).err
+
+
+def test_no_file_of_a_corpus_is_replaced(tmp_path):
+    (tmp_path / "gold").mkdir()
+    picrf.write(planted_notes(6), inside := tmp_path / "gold/folds.jsonl")
+    os.link(inside, tmp_path / "link.jsonl")
+    before = inside.read_bytes()
+    with chdir(tmp_path):
+        run("score", "gold", "gold", "--errors", "gold/folds.jsonl", fails=True)
+        run("score", "gold", "gold", "--errors", "link.jsonl", fails=True)
+        run("compare", inside, *SMALL, "--predictions", "gold", fails=True)
+    assert inside.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["evaluate", "first.picrf", CORPUS, "--errors"],
+        ["score", CORPUS, CORPUS, "--json", "--errors"],
+        ["compare", CORPUS, *SMALL, "--model-type", "precursor", "--predictions"],
+    ],
+    ids=lambda arguments: arguments[0],
+)
+def test_files_are_written_although_the_reader_of_the_output_has_gone(folder, tmp_path, arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*arguments, tmp_path / "more", "--report", tmp_path / "report.html"]
+    subprocess.run([sys.executable, "-um", "picrf", *map(str, command)], cwd=folder, stdout=writer)
+    os.close(writer)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["more", "report.html"]

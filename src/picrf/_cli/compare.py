@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict, fields, make_dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,6 +17,7 @@ from picrf._reports.targets import check_folder, check_targets
 if TYPE_CHECKING:
     from picrf._evaluation.comparison import Comparison
 
+_FOLDS_FILE = "folds.jsonl"
 _HELP = {
     "model_type": f"Any of {', '.join(MODEL_TYPES)}. By default the first three.",
     "features": f"Any of {', '.join(FEATURE_SETS)}. By default set1,set2.",
@@ -57,6 +59,9 @@ def compare(
     like_train: Annotated[
         bool, typer.Option("--like-train", help="Take the defaults of train, not the paper's.")
     ] = False,
+    learning_curve: Annotated[
+        bool, typer.Option("--learning-curve", help="Also train on fewer notes, and show the gain.")
+    ] = False,
     group_by: Annotated[
         str | None,
         typer.Option(metavar="KEY", help="Keep notes with the same meta value in one fold."),
@@ -76,39 +81,50 @@ def compare(
     """Run the paper's experiment on your notes, with error bars."""
     from picrf._evaluation.comparison import compare
     from picrf._reports.comparison import comparison_report
-    from picrf._reports.output import deliver
+    from picrf._reports.output import deliver, noting_warnings
 
-    inputs = [*corpora, *(test or ())]
-    check_targets(inputs, report=report)
+    given = {name: value for name, value in asdict(options).items() if value is not None}
+    inputs = [*corpora, *(test or ()), *_files(given)]
+    check_targets(inputs, report)
     if predictions:
-        check_folder(inputs, predictions)
-    documents = read_corpus(corpora, reading)
-    tested = read_corpus(test, reading) if test else None
-    result = compare(
-        documents,
-        folds=folds,
-        test=tested,
-        group_by=group_by,
-        seed=seed,
-        like_train=like_train,
-        threads=threads,
-        **{name: value for name, value in asdict(options).items() if value is not None},
-    )
+        names = [_file_name(kind, name) for kind in MODEL_TYPES for name in FEATURE_SETS]
+        check_folder(inputs, report, predictions, [_FOLDS_FILE, *names])
+    with noting_warnings() as warnings:
+        documents = read_corpus(corpora, reading)
+        tested = read_corpus(test, reading) if test else None
+        result = compare(
+            documents,
+            folds=folds,
+            test=tested,
+            group_by=group_by,
+            seed=seed,
+            like_train=like_train,
+            learning_curve=learning_curve,
+            threads=threads,
+            **given,
+        )
     title = f"Models compared on {', '.join(corpus.resolve().name for corpus in corpora)}"
-    deliver([comparison_report(title, result)], result.to_dict(), as_json, report)
-    if predictions:
-        _write_predictions(result, tested or documents, predictions)
+    save = predictions and partial(_write_predictions, result, tested or documents, predictions)
+    deliver([comparison_report(title, result)], result.to_dict(), as_json, report, warnings, save)
+
+
+def _files(given: dict[str, Any]) -> list[str]:
+    return [*given.get("dictionary", ()), *filter(None, [given.get("encoder")])]
+
+
+def _file_name(model_type: str, features: str) -> str:
+    return f"{model_type}-{features}.jsonl"
 
 
 def _write_predictions(result: "Comparison", tested: list[Document], folder: Path) -> None:
     with writing_errors(folder):
         folder.mkdir(exist_ok=True)
     if result.fold_of:
-        with replacing(folder / "folds.jsonl") as file:
+        with replacing(folder / _FOLDS_FILE) as file:
             for document, fold in zip(tested, result.fold_of, strict=True):
                 line = json.dumps({"id": document.id, "fold": fold}, ensure_ascii=False)
                 file.write(f"{line}\n".encode(errors="backslashreplace"))
     for cell in result.cells:
         pairs = zip(tested, cell.predictions, strict=True)
         tagged = [replace(document, entities=found) for document, found in pairs]
-        write(tagged, folder / f"{cell.model_type}-{cell.features}.jsonl", format="jsonl")
+        write(tagged, folder / _file_name(cell.model_type, cell.features), format="jsonl")

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -38,12 +39,12 @@ def evaluate(
     import picrf
     from picrf._reports.evaluation import evaluation_report
     from picrf._reports.mistakes import write_mistakes
-    from picrf._reports.output import deliver
+    from picrf._reports.output import deliver, noting_warnings
 
-    check_targets([model, *corpora], report=report, errors=errors)
-    loaded, documents = picrf.load(model), read_corpus(corpora, reading)
-    result = picrf.evaluate(loaded, documents, types=types, threshold=threshold, threads=threads)
+    check_targets([model, *corpora], report, errors)
+    with noting_warnings() as warnings:
+        loaded, gold = picrf.load(model), read_corpus(corpora, reading)
+        result = picrf.evaluate(loaded, gold, types=types, threshold=threshold, threads=threads)
     title = f"{model.name} on {', '.join(corpus.resolve().name for corpus in corpora)}"
-    deliver([evaluation_report(title, result)], result.to_dict(), as_json, report)
-    if errors:
-        write_mistakes({model.name: result.mistakes}, errors)
+    write = partial(write_mistakes, {model.name: result.mistakes}, errors) if errors else None
+    deliver([evaluation_report(title, result)], result.to_dict(), as_json, report, warnings, write)

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -29,30 +30,35 @@ def score(
     from picrf._evaluation.scoring import score
     from picrf._reports.evaluation import evaluation_report, systems_report
     from picrf._reports.mistakes import write_mistakes
-    from picrf._reports.output import deliver
+    from picrf._reports.output import deliver, noting_warnings
 
-    check_targets([gold, *predictions], report=report, errors=errors)
-    documents = read_corpus([gold], reading)
-    results, baseline = [], None
-    for path in predictions:
-        found = read_corpus([path], reading)
-        try:
-            result = score(documents, found, baseline=baseline, types=types, threshold=threshold)
-        except PicrfError as error:
-            raise PicrfError(f"{path} against {gold}: {error}") from None
-        results.append(result)
-        baseline = baseline or found
+    check_targets([gold, *predictions], report, errors)
     names = [path.resolve().name for path in predictions]
     if len(set(names)) < len(names):
         names = list(map(str, predictions))
-    systems = list(zip(names, results, strict=True))
+    with noting_warnings() as warnings:
+        documents = read_corpus([gold], reading)
+    systems, baseline = [], None
+    for name, path in zip(names, predictions, strict=True):
+        with noting_warnings() as own:
+            found = read_corpus([path], reading)
+            try:
+                result = score(
+                    documents, found, baseline=baseline, types=types, threshold=threshold
+                )
+            except PicrfError as error:
+                raise PicrfError(f"{path} against {gold}: {error}") from None
+        warnings += [f"{name}: {each}" for each in own] if len(names) > 1 else own
+        systems.append((name, result))
+        baseline = baseline or found
     reports = [
-        evaluation_report(f"{name} on {gold.resolve().name}", each) for name, each in systems
+        evaluation_report(f"{name} on {gold.resolve().name}", each, of_model=False)
+        for name, each in systems
     ]
-    data = results[0].to_dict()
+    data = systems[0][1].to_dict()
     if len(systems) > 1:
         reports.append(systems_report(systems))
         data["systems"] = [{"name": name, **each.to_dict()} for name, each in systems]
-    deliver(reports, data, as_json, report)
-    if errors:
-        write_mistakes({name: each.mistakes for name, each in systems}, errors)
+    mistakes = {name: each.mistakes for name, each in systems}
+    write = partial(write_mistakes, mistakes, errors) if errors else None
+    deliver(reports, data, as_json, report, warnings, write)

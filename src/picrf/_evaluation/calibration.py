@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from picrf._evaluation.results import Bin, Calibration, Cut
+from picrf._evaluation.results import Bin, Calibration, Cut, Goal
 
 _BINS = 10
 _THRESHOLDS = (*(step / 20 for step in range(20)), 0.98, 0.99)
+_FINE_THRESHOLDS = tuple(step / 1000 for step in range(1001))
+_PRECISIONS = (0.8, 0.9, 0.95, 0.99)
 
 
 def calibration(
@@ -26,8 +28,19 @@ def calibration(
         means = float(confidence[inside].mean()), float(correct[inside].mean())
         bins.append(Bin(place / _BINS, (place + 1) / _BINS, int(inside.sum()), *means))
     gaps = sum(each.predicted * abs(each.confidence - each.precision) for each in bins)
-    cuts = []
-    for threshold in [least, *(step for step in _THRESHOLDS if step > least)]:
-        kept = correct[confidence >= threshold]
-        cuts.append(Cut.of(int(kept.sum()), len(kept), gold, threshold=threshold))
-    return Calibration(gaps / len(confidence), bins, cuts)
+    order = confidence.argsort()
+    rising, correct_below = confidence[order], np.append(0, correct[order].cumsum())
+
+    def cuts(steps: Sequence[float]) -> list[Cut]:
+        thresholds = [least, *(step for step in steps if step > least)]
+        dropped = rising.searchsorted(thresholds)
+        hits, kept = correct_below[-1] - correct_below[dropped], len(rising) - dropped
+        rows = zip(hits.tolist(), kept.tolist(), thresholds, strict=True)
+        return [Cut.of(hit, size, gold, threshold=threshold) for hit, size, threshold in rows]
+
+    fine = cuts(_FINE_THRESHOLDS)
+    goals = [
+        Goal(wanted, next((cut for cut in fine if cut.precision >= wanted), None))
+        for wanted in _PRECISIONS
+    ]
+    return Calibration(gaps / len(confidence), bins, cuts(_THRESHOLDS), goals)

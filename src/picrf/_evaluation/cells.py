@@ -7,11 +7,13 @@ import numpy as np
 from picrf._documents import Document, Entity, tidy_entities
 from picrf._evaluation import bootstrap, trials
 from picrf._evaluation.bootstrap import Counts, Difference, Interval
+from picrf._evaluation.descriptions import Annotations
 from picrf._evaluation.distances import BANDS, NONE, Recall, band, distances
 from picrf._evaluation.folds import groups
+from picrf._evaluation.learning_curve import Step, steps
 from picrf._evaluation.matching import identity
 from picrf._evaluation.results import Scores
-from picrf._evaluation.scoring import Annotations, counts
+from picrf._evaluation.scoring import counts
 from picrf._options import Options
 from picrf._text import tokenize
 
@@ -31,6 +33,7 @@ class Cell(Scores):
     seconds_per_iteration: float
     states: int
     weights: int
+    learning_curve: list[Step] | None
     predictions: list[list[Entity]] = field(repr=False)
     """For each tested document."""
 
@@ -80,7 +83,13 @@ class Tally:
         return totals
 
 
-def score_cells(results: dict[Options, trials.Trial], tally: Tally) -> list[Cell]:
+def score_cells(
+    results: dict[Options, trials.Trial],
+    smaller: list[dict[Options, trials.Trial]] | None,
+    seconds_per_iteration: dict[Options, float],
+    tally: Tally,
+) -> list[Cell]:
+    """`smaller` has the results from fewer notes, if a learning curve is wanted."""
     found = {model: list(map(tidy_entities, trial.predicted)) for model, trial in results.items()}
     overall = {model: tally.overall(found[model]) for model in results}
     by_distance = {model: tally.by_distance(found[model]) for model in results}
@@ -110,10 +119,19 @@ def score_cells(results: dict[Options, trials.Trial], tally: Tally) -> list[Cell
                 recall_by_distance=recalls,
                 iterations=trial.iterations,
                 converged=trial.converged,
-                seconds_per_iteration=trial.seconds_per_iteration,
+                seconds_per_iteration=seconds_per_iteration[model],
                 states=trial.states,
                 weights=trial.weights,
+                learning_curve=None
+                if smaller is None
+                else _curve([*smaller, results], model, tally),
                 predictions=trial.predicted,
             )
         )
     return cells
+
+
+def _curve(sizes: list[dict[Options, trials.Trial]], model: Options, tally: Tally) -> list[Step]:
+    own = [results[model] for results in sizes]
+    hits = [tally.overall(list(map(tidy_entities, trial.predicted))) for trial in own]
+    return steps([trial.documents for trial in own], hits)

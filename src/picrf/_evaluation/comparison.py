@@ -11,6 +11,7 @@ from picrf._evaluation import trials
 from picrf._evaluation.cells import Cell, Tally, score_cells
 from picrf._evaluation.distances import Corpus, describe
 from picrf._evaluation.folds import assign, fingerprint, group_names
+from picrf._evaluation.learning_curve import smaller_trials
 from picrf._evaluation.pairing import annotated
 from picrf._evaluation.results import plain
 from picrf._evaluation.scoring import chosen_types, gold_entities
@@ -54,6 +55,7 @@ def compare(
     group_by: str | None = None,
     seed: int = 0,
     like_train: bool = False,
+    learning_curve: bool = False,
     threads: int | None = None,
     **options: Any,
 ) -> Comparison:
@@ -62,6 +64,7 @@ def compare(
     `options` are those of `train`. What is not given is as in the paper: three model types, `set1`
     and `set2`, `iob2`, sentences, c2 = 0.05 and none of picrf's additions. With `like_train` it is
     as in `train` instead. `group_by` names a `meta` key whose groups stay within one fold.
+    With `learning_curve`, each model is also trained on an eighth, a quarter and half of the notes.
     """
     models = _models(model_type, features, like_train, options)
     threads = thread_count(threads)
@@ -73,7 +76,7 @@ def compare(
     gold = gold_entities(tested, types)
     if test is None:
         fold_of = assign(documents, _FOLDS if folds is None else folds, group_by, seed)
-        splits = [_fold(documents, fold_of, fold, types) for fold in sorted(set(fold_of))]
+        splits = trials.fold_splits(documents, fold_of, types)
     elif folds is None:
         _warn_of_leaks(documents, tested, group_by)
         fold_of = None
@@ -83,13 +86,19 @@ def compare(
 
     keep_tokens = any(each.keep_tokens or each.features == "columns" for each in models)
     tally = Tally(tested, gold, group_by, models[0].context, keep_tokens)
-    results = dict(zip(models, trials.run(models, splits, tested, threads), strict=True))
+    found = trials.run(models, splits, tested, threads, "Comparing")
+    results = dict(zip(models, found, strict=True))
+    _warn_of_unconverged(results)
+    smaller = None
+    if learning_curve:
+        smaller = smaller_trials(models, splits, tested, group_by, int(seed), threads)
+    seconds = {model: trials.seconds_per_iteration(model, splits[0]) for model in models}
     learned = [tidy_entities(document.entities, types) for document in documents]
     unbounded = any(document.tokens and not document.tokens.bounded for document in tested)
     settings = asdict(models[0])
     del settings["model_type"], settings["features"]
     return Comparison(
-        cells=score_cells(results, tally),
+        cells=score_cells(results, smaller, seconds, tally),
         settings=settings,
         folds=len(splits) if fold_of else None,
         seed=int(seed),
@@ -123,12 +132,14 @@ def _names(option: str, given: Any, default: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _fold(
-    documents: list[Document], fold_of: list[int], fold: int, types: tuple[str, ...] | None
-) -> trials.Split:
-    training = [each for each, own in zip(documents, fold_of, strict=True) if own != fold]
-    held_out = [place for place, own in enumerate(fold_of) if own == fold]
-    return trials.split(f"Fold {fold}", training, documents, held_out, types)
+def _warn_of_unconverged(results: dict[Options, trials.Trial]) -> None:
+    stopped = [model for model, trial in results.items() if not trial.converged]
+    if stopped:
+        log.warning(
+            "These models stopped before convergence: %s. Their scores may be too low, and a "
+            "verdict may only say which learns sooner. Raise --max-iterations, or leave it out.",
+            ", ".join(f"{model.model_type} with {model.features}" for model in stopped),
+        )
 
 
 def _warn_of_leaks(training: list[Document], tested: list[Document], key: str | None) -> None:

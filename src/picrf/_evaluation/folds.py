@@ -41,15 +41,25 @@ def groups(documents: Sequence[Document], key: str | None) -> list[list[int]]:
     return [sorted(group) for group in together.subsets()]
 
 
+def shuffled_groups(documents: Sequence[Document], key: str | None, seed: int) -> list[list[int]]:
+    """`groups` in the order of a hash of their text, so that neither the order of the files nor
+    the version of a random number generator matters."""
+
+    def turn(group: list[int]) -> bytes:
+        least = min(fingerprint(documents[place]) for place in group)
+        return hashlib.sha256(f"{seed} ".encode() + least).digest()
+
+    return sorted(groups(documents, key), key=turn)
+
+
 def assign(documents: Sequence[Document], count: int, key: str | None, seed: int) -> list[int]:
     """The fold, from 1, that tests each document.
 
-    Groups are shuffled by a hash of their text, so neither the order of the files nor the version
-    of a random number generator matters. The largest go first, each to the emptiest fold.
+    The largest groups go first, each to the emptiest fold.
     """
     if not isinstance(count, Integral) or count < 2:
         raise PicrfError(f"--folds must be a whole number of 2 or more, not {count!r}.")
-    units = groups(documents, key)
+    units = shuffled_groups(documents, key, seed)
     if count > len(units):
         held = f"{len(documents):,}"
         if len(units) < len(documents):
@@ -60,13 +70,9 @@ def assign(documents: Sequence[Document], count: int, key: str | None, seed: int
             f"Use {cure}, or a separate corpus with --test."
         )
 
-    def turn(group: list[int]) -> tuple[int, bytes]:
-        least = min(fingerprint(documents[place]) for place in group)
-        return -len(group), hashlib.sha256(f"{seed} ".encode() + least).digest()
-
     folds = [0] * len(documents)
     sizes = [(0, fold) for fold in range(1, count + 1)]
-    for group in sorted(units, key=turn):
+    for group in sorted(units, key=lambda group: -len(group)):
         size, fold = sizes[0]
         heapreplace(sizes, (size + len(group), fold))
         for place in group:

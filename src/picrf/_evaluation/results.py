@@ -50,10 +50,18 @@ class TypeScores(Scores):
 
 
 @dataclass(frozen=True)
-class FeatureWeights:
+class StageScores:
+    """Of an attribute's value, of codes or of relations."""
+
     gold_spans: Scores | None
-    """When the model is told where the entities are. Only `evaluate` can tell it."""
+    """Apart from errors in the entities themselves."""
     end_to_end: Scores
+
+
+@dataclass(frozen=True)
+class Breakdown(StageScores):
+    types: dict[str, StageScores]
+    """Codes by their entity's type, and relations by their own."""
 
 
 @dataclass(frozen=True)
@@ -80,10 +88,19 @@ class Cut(Scores):
 
 
 @dataclass(frozen=True)
+class Goal:
+    """The lowest threshold that gives a precision, if any does."""
+
+    precision: float
+    reached: Cut | None
+
+
+@dataclass(frozen=True)
 class Calibration:
     expected_error: float
     bins: list[Bin]
     thresholds: list[Cut]
+    goals: list[Goal]
 
 
 @dataclass(frozen=True)
@@ -107,7 +124,9 @@ class Evaluation(Scores):
     errors: dict[str, int]
     confusion: list[Confusion]
     calibration: Calibration | None
-    attributes: dict[str, dict[str, FeatureWeights]]
+    attributes: dict[str, dict[str, StageScores]]
+    codes: Breakdown | None
+    relations: Breakdown | None
     difference: Difference | None
     mistakes: list[Mistake] = field(repr=False)
 

@@ -9,16 +9,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from picrf._documents import Document, Entity, tidy_entities
+from picrf._documents import QUALIFIERS, Document, Entity, tidy_entities
 from picrf._errors import PicrfError
 from picrf._evaluation import bootstrap
 from picrf._evaluation.calibration import calibration
+from picrf._evaluation.descriptions import (
+    Annotations,
+    Claims,
+    attribute_scores,
+    code_scores,
+    relation_scores,
+)
 from picrf._evaluation.matching import ERRORS, Match, identity, match
 from picrf._evaluation.pairing import Predictions, annotated, paired
 from picrf._evaluation.results import (
     Confusion,
     Evaluation,
-    FeatureWeights,
     Mistake,
     Rates,
     Scores,
@@ -29,9 +35,6 @@ from picrf._progress import log, progress
 
 if TYPE_CHECKING:
     from picrf._model import Model
-
-Annotations = Sequence[Sequence[Entity]]
-"""The tidied entities of each document."""
 
 
 def evaluate(
@@ -59,6 +62,12 @@ def evaluate(
             "This is the model's own training corpus, so the scores say little about new notes. "
             "Evaluate on other notes, or cross-validate with: picrf compare CORPUS --like-train"
         )
+    training = model.describe().get("training", {})
+    if model.options.max_iterations and not training.get("converged", True):
+        log.warning(
+            "The model's training stopped before convergence, so its scores may be too low. "
+            "Raise --max-iterations, or leave it out."
+        )
     if unknown := labels(gold) - set(model.types):
         _warn_of_unfound("The model has not learned", unknown)
     predicted = []
@@ -73,7 +82,8 @@ def evaluate(
         model._assign_attributes(document, [replace(each, attributes={}) for each in entities])
         for document, entities in zip(documents, gold, strict=True)
     ]
-    return replace(result, attributes=_attribute_scores(names, gold, predicted, on_gold_spans))
+    sides = (Claims.of(documents, each) for each in (gold, predicted, on_gold_spans))
+    return replace(result, attributes=attribute_scores(names, (), *sides))
 
 
 def score(
@@ -96,13 +106,28 @@ def score(
         _warn_of_unfound("The predictions have no entity of", unknown)
     predicted = _confident(found, chosen, threshold)
     result = _evaluation(documents, wanted, predicted, threshold)
-    names = sorted({name for entities in found for each in entities for name in each.attributes})
-    result = replace(result, attributes=_attribute_scores(names, wanted, predicted, None))
+    result = _with_descriptions(
+        result, Claims.of(documents, wanted), Claims.of(documents, predicted)
+    )
     if baseline is None:
         return result
     other = _confident(paired(documents, baseline), chosen, threshold)
     gain = bootstrap.difference(counts(wanted, predicted), counts(wanted, other))
     return replace(result, difference=gain)
+
+
+def _with_descriptions(result: Evaluation, gold: Claims, predicted: Claims) -> Evaluation:
+    """A file of predictions cannot be handed the gold spans, so those that it has stand in."""
+    qualifiers = [name for name in QUALIFIERS if predicted.values(name) == {"true"}]
+    learned = sorted(predicted.attributes.keys() - set(qualifiers))
+    shared = gold.spans & predicted.spans
+    settings = (gold.about(shared), predicted.about(shared)), (gold, predicted)
+    return replace(
+        result,
+        attributes=attribute_scores(learned, qualifiers, gold, predicted, None),
+        codes=code_scores(*settings) if predicted.codes else None,
+        relations=relation_scores({claim.row for claim in predicted.relations}, *settings),
+    )
 
 
 def labels(annotations: Iterable[Iterable[Entity]]) -> set[str]:
@@ -203,6 +228,8 @@ def _evaluation(
             threshold or 0.0,
         ),
         attributes={},
+        codes=None,
+        relations=None,
         difference=None,
         mistakes=mistakes,
     )
@@ -222,37 +249,3 @@ def _type_scores(matches: list[Match]) -> dict[str, TypeScores]:
         overlap = Scores.of(exact + fates[name, "wrong_boundary"], *sizes)
         scores[name] = TypeScores.of(exact, *sizes, overlap=overlap)
     return scores
-
-
-def _attribute_scores(
-    names: Sequence[str],
-    gold: Annotations,
-    predicted: Annotations,
-    on_gold_spans: Annotations | None,
-) -> dict[str, dict[str, FeatureWeights]]:
-    """For each value of each attribute, the scores of finding the entities that have it."""
-
-    def having(name: str, annotations: Annotations) -> dict[str, set[object]]:
-        entities: dict[str, set[object]] = {}
-        for place, found in enumerate(annotations):
-            for each in found:
-                if name in each.attributes:
-                    entities.setdefault(each.attributes[name], set()).add((place, identity(each)))
-        return entities
-
-    def scores(wanted: Collection[object], found: Collection[object]) -> Scores:
-        return Scores.of(sum(each in wanted for each in found), len(found), len(wanted))
-
-    results = {}
-    for name in names:
-        wanted, found, told = (
-            having(name, each or ()) for each in (gold, predicted, on_gold_spans)
-        )
-        results[name] = {
-            value: FeatureWeights(
-                scores(wanted.get(value, ()), told.get(value, ())) if on_gold_spans else None,
-                scores(wanted.get(value, ()), found.get(value, ())),
-            )
-            for value in sorted(wanted | found | told)
-        }
-    return results

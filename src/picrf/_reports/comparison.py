@@ -7,9 +7,9 @@ from picrf._evaluation.bootstrap import Interval
 from picrf._evaluation.cells import Cell
 from picrf._evaluation.comparison import Comparison
 from picrf._evaluation.distances import Corpus, Recall
-from picrf._options import MODEL_TYPES
 from picrf._reports import parts
 from picrf._reports.evaluation import DIFFERENCE, NOISE, RATES, difference, rates
+from picrf._reports.learning_curve import learning_curves
 from picrf._reports.parts import Axis, Plot, Point, Report, Series, Shaded, Table, counted, percent
 
 
@@ -23,6 +23,7 @@ def comparison_report(title: str, result: Comparison) -> Report:
             _cells(result),
             *_differences(result),
             *_score_plots(result),
+            *learning_curves(groups),
             *map(_recall_table, groups),
             *map(_recall_plot, groups),
             _cost_plot(result),
@@ -57,14 +58,19 @@ def _name(cell: Cell) -> str:
     return f"{cell.model_type}, {cell.features}"
 
 
-def _colour(model_type: str) -> int:
-    return MODEL_TYPES.index(model_type)
+def _marked(cell: Cell) -> str:
+    return cell.model_type if cell.converged else f"{cell.model_type}*"
+
+
+def _legend(result: Comparison) -> str:
+    converged = all(cell.converged for cell in result.cells)
+    return "" if converged else " * Stopped before convergence."
 
 
 def _cells(result: Comparison) -> Table:
     rows = [
         [
-            *(cell.features, cell.model_type, *rates(cell), f"{cell.iterations:,}"),
+            *(cell.features, _marked(cell), *rates(cell), f"{cell.iterations:,}"),
             *(f"{cell.seconds_per_iteration:.4f}", f"{cell.states:,}", f"{cell.weights:,}"),
         ]
         for cell in result.cells
@@ -73,18 +79,26 @@ def _cells(result: Comparison) -> Table:
     if result.folds:
         note = f"Scores pool all folds; iterations, states and weights are their means. {note}"
     header = ["Features", "Model", *RATES, "Iterations", "s/iteration", "States", "Weights"]
-    return Table("Models", header, rows, note, words=(0, 1))
+    return Table("Models", header, rows, note + _legend(result), words=(0, 1), first=(0, 1, 4))
 
 
 def _differences(result: Comparison) -> Iterator[Table]:
+    cells = {(cell.model_type, cell.features): cell for cell in result.cells}
     rows = [
-        [cell.features, cell.model_type, baseline, *difference(gain)]
+        [cell.features, _marked(cell), _marked(cells[baseline, cell.features]), *difference(gain)]
         for cell in result.cells
         for baseline, gain in cell.differences.items()
     ]
     if rows:
         header = ["Features", "Model", "Against", *DIFFERENCE]
-        yield Table("Differences", header, rows, NOISE, words=(0, 1, 2, 6))
+        yield Table(
+            "Differences",
+            header,
+            rows,
+            NOISE + _legend(result),
+            words=(0, 1, 2, 6),
+            first=(0, 1, 2, 6),
+        )
 
 
 def _score_plots(result: Comparison) -> Iterator[Plot]:
@@ -122,7 +136,7 @@ def _dots(
         reach = (scale * interval[0], scale * interval[1]) if interval else None
         values += [scale * value, *(reach or ())]
         point = Point(scale * value, place, f"{_name(cell)}: {scale * value:.2f}", reach)
-        series.append(Series("", [point], _colour(cell.model_type), "dots"))
+        series.append(Series("", [point], parts.colour_of(cell.model_type), "dots"))
     names = Axis.of_names("", [_name(cell) for cell, _, _ in rows], downward=True)
     return Plot(title, Axis.around(axis, values), names, series)
 
@@ -156,7 +170,7 @@ def _recall_plot(cells: list[Cell]) -> Plot:
                 Point(place, 100 * row.recall, f"{row.correct:,} of {row.gold:,}")
                 for place, row in enumerate(cell.recall_by_distance)
             ],
-            _colour(cell.model_type),
+            parts.colour_of(cell.model_type),
         )
         for cell in cells
     ]

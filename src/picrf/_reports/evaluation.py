@@ -4,7 +4,15 @@ from collections.abc import Iterator, Sequence
 from math import sqrt
 
 from picrf._evaluation.bootstrap import LEAST_DOCUMENTS, Difference, Interval
-from picrf._evaluation.results import Calibration, Evaluation, Rates, Scores
+from picrf._evaluation.results import (
+    Breakdown,
+    Calibration,
+    Evaluation,
+    Goal,
+    Rates,
+    Scores,
+    StageScores,
+)
 from picrf._reports.parts import (
     Axis,
     Cell,
@@ -26,6 +34,9 @@ NOISE = (
     "A difference is within noise when its interval includes zero: other notes could reverse it."
 )
 
+_BOTH_WAYS = ("Scored on", "Gold", "Predicted", *RATES)
+_CODES = "Each of an entity's codes counts. End to end, its span and type must be right too."
+_RELATIONS = "End to end, the spans and types of both entities must be right too."
 _MATRIX_TYPES = 8
 _CONFUSIONS = 15
 _ERRORS = {
@@ -36,7 +47,8 @@ _ERRORS = {
 }
 
 
-def evaluation_report(title: str, result: Evaluation) -> Report:
+def evaluation_report(title: str, result: Evaluation, *, of_model: bool = True) -> Report:
+    """The result is a model's, or else that of a file of predictions."""
     intervals = result.intervals or {}
     ranges = [_range(intervals.get(name.lower())) for name in RATES]
     summary = [
@@ -45,12 +57,19 @@ def evaluation_report(title: str, result: Evaluation) -> Report:
     ]
     if result.threshold is not None:
         summary.append(f"Predictions with confidence below {result.threshold:g} are left out.")
+    on_gold_spans = " On gold spans, " + (
+        "the model is given the gold entities."
+        if of_model
+        else "only the gold entities that the system found are counted."
+    )
     parts = [
         _types(result),
         *_attributes(result),
+        *_breakdown("Codes", "Type", result.codes, _CODES + on_gold_spans),
+        *_breakdown("Relations", "Relation", result.relations, _RELATIONS + on_gold_spans),
         *(_calibration(result.calibration) if result.calibration else ()),
         _errors(result),
-        _confusion(result),
+        *(_confusions(result) if len(result.types) > _MATRIX_TYPES else [_matrix(result)]),
     ]
     return Report(title, summary, parts, list(zip(RATES, rates(result), ranges, strict=True)))
 
@@ -60,7 +79,8 @@ def systems_report(systems: Sequence[tuple[str, Evaluation]]) -> Report:
         [name, *rates(result), *(difference(result.difference) if result.difference else [""] * 4)]
         for name, result in systems
     ]
-    table = Table("Systems", ["System", *RATES, *DIFFERENCE], rows, NOISE, words=(0, 7))
+    header = ["System", *RATES, *DIFFERENCE]
+    table = Table("Systems", header, rows, NOISE, words=(0, 7), first=(0, 3, 7, 4, 5, 6))
     summary = f"Each system against {systems[0][0]}, by a paired bootstrap over documents."
     return Report("Comparison of systems", [summary], [table])
 
@@ -102,21 +122,37 @@ def _types(result: Evaluation) -> Table:
             row("All (micro)", result, result.overlap),
             ["Mean (macro)", "", "", *rates(result.macro), "", "", ""],
         ],
+        first=(0, 5, 3, 4),
     )
 
 
 def _attributes(result: Evaluation) -> Iterator[Table]:
     rows = [
-        [name, value, spans, f"{scores.gold:,}", f"{scores.predicted:,}", *rates(scores)]
+        [name, value, *row]
         for name, values in result.attributes.items()
         for value, both in values.items()
+        for row in _both_ways(both)
+    ]
+    if rows:
+        header = ["Attribute", "Value", *_BOTH_WAYS]
+        note = "End to end, the span, the type and the value must all be right."
+        yield Table("Attributes", header, rows, note, words=(0, 1, 2), first=(0, 1, 2, 7, 5, 6))
+
+
+def _breakdown(title: str, kind: str, scores: Breakdown | None, note: str) -> Iterator[Table]:
+    if scores:
+        rows = [[name, *row] for name, both in scores.types.items() for row in _both_ways(both)]
+        totals = [["All", *row] for row in _both_ways(scores) if len(scores.types) > 1]
+        yield Table(title, [kind, *_BOTH_WAYS], rows, note, totals, (0, 1), (0, 1, 6, 4, 5))
+
+
+def _both_ways(both: StageScores) -> list[list[str]]:
+    """The cells under `_BOTH_WAYS`."""
+    return [
+        [spans, f"{scores.gold:,}", f"{scores.predicted:,}", *rates(scores)]
         for spans, scores in (("gold spans", both.gold_spans), ("end to end", both.end_to_end))
         if scores
     ]
-    if rows:
-        header = ["Attribute", "Value", "Scored on", "Gold", "Predicted", *RATES]
-        note = "End to end, the span, the type and the value must all be right."
-        yield Table("Attributes", header, rows, note, words=(0, 1, 2))
 
 
 def _errors(result: Evaluation) -> Table:
@@ -124,15 +160,28 @@ def _errors(result: Evaluation) -> Table:
     return Table("Errors", ["Kind", "Count", "Meaning"], rows, words=(0, 2))
 
 
-def _confusion(result: Evaluation) -> Table:
-    if len(result.types) > _MATRIX_TYPES:
-        wrong = [each for each in result.confusion if each.gold != each.predicted]
-        pairs = [
-            [each.gold or "(spurious)", each.predicted or "(missed)", f"{each.count:,}"]
-            for each in wrong[:_CONFUSIONS]
-        ]
-        header = ["Gold", "Predicted", "Count"]
-        return Table("Commonest confusions", header, pairs, "--json has all.", words=(0, 1))
+def _confusions(result: Evaluation) -> Iterator[Table]:
+    """For too many types to draw as a matrix. Errors with no second type would crowd the rest
+    out, so they have a table of their own."""
+    between, unpaired = [], []
+    for each in result.confusion:
+        count = f"{each.count:,}"
+        if not (each.gold and each.predicted):
+            kind = "missed" if each.gold else "spurious"
+            unpaired.append([each.gold or each.predicted or "", kind, count])
+        elif each.gold != each.predicted:
+            share = percent(each.count / result.types[each.gold].gold)
+            between.append([each.gold, each.predicted, count, share])
+    for title, header, rows in (
+        ("Commonest confusions", ["Gold", "Predicted", "Count", "% of gold"], between),
+        ("Most often missed or spurious", ["Type", "Error", "Count"], unpaired),
+    ):
+        if rows:
+            note = "--json has all." if len(rows) > _CONFUSIONS else ""
+            yield Table(title, header, rows[:_CONFUSIONS], note, words=(0, 1))
+
+
+def _matrix(result: Evaluation) -> Table:
     counts = {(each.gold, each.predicted): each.count for each in result.confusion}
     most = max(counts.values())
 
@@ -201,4 +250,20 @@ def _calibration(calibration: Calibration) -> Iterator[Table | Plot]:
         ["Threshold", "Predicted", *RATES],
         [[f"{cut.threshold:.2f}", f"{cut.predicted:,}", *rates(cut)] for cut in shown],
         f"{error}: the mean gap between confidence and the share that is right, over 10 bins.",
+        first=(0, 4, 2, 3),
     )
+    yield Table(
+        "Threshold for a precision",
+        ["Wanted", "Threshold", "Predicted", *RATES],
+        list(map(_goal, calibration.goals)),
+        "The lowest --threshold that gives each precision on these notes. On others it will give "
+        "more or less, the more so when few are predicted.",
+        first=(0, 1, 3, 4, 5),
+    )
+
+
+def _goal(goal: Goal) -> list[str]:
+    wanted, cut = f"{goal.precision:.0%}", goal.reached
+    if cut is None:
+        return [wanted, "none", "", "", "", ""]
+    return [wanted, f"{cut.threshold:.3f}", f"{cut.predicted:,}", *rates(cut)]

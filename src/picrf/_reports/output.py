@@ -1,9 +1,11 @@
 """Showing reports on a terminal, and saving them as a page."""
 
 import json
+import logging
 import shutil
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +15,56 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from picrf._files import replacing
+from picrf._progress import log
 from picrf._reports.parts import Cell, Report, Shaded, Table
 
 _STRONG = 0.4
 
 
-def deliver(reports: Sequence[Report], data: Any, as_json: bool, page: Path | None = None) -> None:
-    """Print a command's result, and then save its page: a failure to save must not lose it."""
-    if as_json:
-        print(json.dumps(data, ensure_ascii=False, indent=2))
-    else:
-        show(reports)
-    if page:
-        from picrf._reports.templating import render
+class _Warnings(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
 
-        with replacing(page) as file:
-            render("report.html", file, reports=reports)
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())
+
+
+@contextmanager
+def noting_warnings() -> Iterator[list[str]]:
+    """The warnings that are logged meanwhile, for a page whose reader never saw the terminal."""
+    log.addHandler(handler := _Warnings())
+    try:
+        yield handler.messages
+    finally:
+        log.removeHandler(handler)
+
+
+def deliver(
+    reports: Sequence[Report],
+    data: Any,
+    as_json: bool,
+    page: Path | None = None,
+    warnings: Sequence[str] = (),
+    write_more: Callable[[], None] | None = None,
+) -> None:
+    """Write a command's files, and then print its result.
+
+    A closed pipe must not lose the files, nor a full disk the result.
+    """
+    try:
+        if page:
+            from picrf._reports.templating import render
+
+            with replacing(page) as file:
+                render("report.html", file, reports=reports, warnings=dict.fromkeys(warnings))
+        if write_more:
+            write_more()
+    finally:
+        if as_json:
+            print(json.dumps(data, ensure_ascii=False, indent=2))
+        else:
+            show(reports)
 
 
 def show(reports: Sequence[Report]) -> None:

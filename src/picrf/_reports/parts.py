@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from math import ceil, floor, log10
 from typing import Any, NamedTuple, Self
 
-from picrf._options import Options, flag
+from picrf._options import MODEL_TYPES, Options, flag
 
 _NAMES_ACROSS = 56
 _MAJOR_OPTIONS = ("model_type", "features", "scheme", "context", "c1", "c2")
@@ -30,6 +30,12 @@ class Table:
     totals: Sequence[Sequence[Cell]] = ()
     words: Sequence[int] = (0,)
     """The columns that hold words, and so align left."""
+    first: Sequence[int] = ()
+    """The columns that a page moves to the front, where a narrow window shows them."""
+
+    @property
+    def page_order(self) -> list[int]:
+        return list(dict.fromkeys([*self.first, *range(len(self.header))]))
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,8 @@ class Point(NamedTuple):
     tip: str
     reach: tuple[float, float] | None = None
     """An interval of x."""
+    band: tuple[float, float] | None = None
+    """An interval of y."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +105,10 @@ class Report:
     parts: Sequence[Table | Plot]
     figures: Sequence[tuple[str, str, str]] = field(default=())
     """What a page shows in large type: name, value and remark."""
+
+
+def colour_of(model_type: str) -> int:
+    return MODEL_TYPES.index(model_type)
 
 
 def percent(share: float) -> str:

@@ -1,29 +1,39 @@
-"""Refusing a file that could not or should not be written, before the long work starts."""
+"""Refusing an output that could not or should not be written, before the long work starts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from picrf._errors import PicrfError
+from picrf._files import StrPath
+from picrf._guard import refuse_overwriting
 
 
-def check_targets(inputs: Sequence[Path], **targets: Path | None) -> None:
-    """`targets` are files, by the name of their flag."""
-    taken = {path.resolve() for path in inputs}
-    for name, path in targets.items():
-        if path is None:
-            continue
-        if path.resolve() in taken:
-            raise PicrfError(f"{path}: this command already uses it. Give --{name} another file.")
-        if path.is_dir() or not path.parent.is_dir():
-            raise PicrfError(f"{path}: --{name} must be a file in a folder that exists.")
-        taken.add(path.resolve())
+def check_targets(
+    inputs: Iterable[StrPath], report: Path | None, errors: Path | None = None
+) -> None:
+    if report and report.suffix.lower() == ".pdf":
+        raise PicrfError(
+            f"{report}: --report writes HTML. End its name in .html, and print it from a browser."
+        )
+    if errors and errors.suffix.lower() == ".xlsx":
+        raise PicrfError(
+            f"{errors}: --errors writes CSV or JSON Lines. End its name in .csv, which Excel opens."
+        )
+    refuse_overwriting([report, errors], inputs)
 
 
-def check_folder(inputs: Sequence[Path], folder: Path) -> None:
-    """Predictions that lay among a corpus's files would later be read as its annotations."""
+def check_folder(
+    inputs: Sequence[StrPath], report: Path | None, folder: Path, names: Iterable[str]
+) -> None:
+    """For a folder of predictions, which is to get files of these `names`."""
     if folder.is_file() or not folder.parent.is_dir():
         raise PicrfError(f"{folder}: --predictions must be a folder, inside one that exists.")
-    if any(folder.resolve().is_relative_to(path.resolve()) for path in inputs):
+    # Predictions that lay among a corpus's files would later be read as its annotations.
+    around = [place for place in (folder.resolve(), *folder.resolve().parents) if place.exists()]
+    read = [Path(path) for path in inputs if Path(path).is_dir()]
+    if any(place.samefile(path) for place in around for path in read):
         raise PicrfError(
             f"{folder}: this is part of the corpus. Give --predictions another folder."
         )
+    written = [folder / name for name in names] if folder.is_dir() else [folder]
+    refuse_overwriting([report, *written], inputs)

@@ -1,0 +1,139 @@
+"""Scoring what a system says about entities: their attributes, their codes and their relations.
+
+Each is a set of claims, and a claim is right when gold makes the same one.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from picrf._documents import Document, Entity, tidy_entities
+from picrf._evaluation.matching import identity
+from picrf._evaluation.results import Breakdown, Scores, StageScores
+
+Annotations = Sequence[Sequence[Entity]]
+"""The entities of each document."""
+_Span = tuple[int, int, int, str]
+"""A document's place in the corpus, and an entity's start, end and type."""
+_TRUE = ("true", "yes", "1")
+
+
+class _Claim(NamedTuple):
+    row: str
+    """What it is counted under: an attribute's value, a coded entity's type, a relation's."""
+    spans: tuple[_Span, ...]
+    code: str = ""
+
+
+@dataclass(frozen=True)
+class Claims:
+    """All that one side says about the entities of a corpus."""
+
+    spans: set[_Span]
+    attributes: dict[str, set[_Claim]]
+    codes: set[_Claim]
+    relations: set[_Claim]
+
+    @classmethod
+    def of(cls, documents: Sequence[Document], annotations: Annotations) -> Self:
+        """A relation counts only if its target is among the `annotations` too."""
+        claims = cls(set(), defaultdict(set), set(), set())
+        for place, (document, entities) in enumerate(zip(documents, annotations, strict=True)):
+            claims.spans.update((place, *identity(entity)) for entity in entities)
+            for entity in entities:
+                span = (place, *identity(entity))
+                for name, value in entity.attributes.items():
+                    claims.attributes[name].add(_Claim(value, (span,)))
+                claims.codes.update(_Claim(entity.label, (span,), code) for code in _codes(entity))
+                for relation in entity.relations:
+                    target = (place, *identity(_trimmed(relation.target, document)))
+                    if target in claims.spans:
+                        claims.relations.add(_Claim(relation.label, (span, target)))
+        return claims
+
+    def about(self, spans: set[_Span]) -> Self:
+        """The codes and relations of these entities alone."""
+        codes, relations = (
+            {claim for claim in claims if spans.issuperset(claim.spans)}
+            for claims in (self.codes, self.relations)
+        )
+        return replace(self, codes=codes, relations=relations)
+
+    def values(self, name: str) -> set[str]:
+        return {claim.row for claim in self.attributes.get(name, ())}
+
+    def qualifier(self, name: str) -> set[_Claim] | None:
+        """Where it holds, however the corpus spells that. `None` if the corpus never names it."""
+        spellings = [claims for key, claims in self.attributes.items() if key.casefold() == name]
+        holding = (each for claims in spellings for each in claims if each.row.casefold() in _TRUE)
+        return {_Claim("true", claim.spans) for claim in holding} if spellings else None
+
+
+def _codes(entity: Entity) -> Iterator[str]:
+    return filter(None, map(str.strip, (entity.code or "").split("|")))
+
+
+def _trimmed(target: Entity, document: Document) -> Entity:
+    return tidy_entities([replace(target, text=document.text[target.start : target.end])])[0]
+
+
+def attribute_scores(
+    learned: Collection[str],
+    qualifiers: Collection[str],
+    gold: Claims,
+    predicted: Claims,
+    on_gold_spans: Claims | None,
+) -> dict[str, dict[str, StageScores]]:
+    """For each value of each attribute. A qualifier that gold never names cannot be judged."""
+    wanted = {name: gold.attributes.get(name, set()) for name in learned}
+    wanted |= {name: own for name in qualifiers if (own := gold.qualifier(name)) is not None}
+    results = {}
+    for name, claims in wanted.items():
+        found = predicted.attributes.get(name, set())
+        told = on_gold_spans.attributes.get(name, set()) if on_gold_spans else set()
+        values = sorted({claim.row for claim in claims | found | told})
+        results[name] = {
+            value: StageScores(
+                _scores(claims, told, [value]) if on_gold_spans else None,
+                _scores(claims, found, [value]),
+            )
+            for value in values
+        }
+    return results
+
+
+Sides = tuple[Claims, Claims]
+"""Gold, and a system."""
+
+
+def code_scores(on_gold_spans: Sides, end_to_end: Sides) -> Breakdown | None:
+    """For the types that have codes in gold."""
+    types = {claim.row for claim in end_to_end[0].codes}
+    return _breakdown(
+        types, *((gold.codes, own.codes) for gold, own in (on_gold_spans, end_to_end))
+    )
+
+
+def relation_scores(
+    types: Collection[str], on_gold_spans: Sides, end_to_end: Sides
+) -> Breakdown | None:
+    """For the `types` that the system gives, if gold has any relations."""
+    sides = ((gold.relations, own.relations) for gold, own in (on_gold_spans, end_to_end))
+    return _breakdown(types if end_to_end[0].relations else (), *sides)
+
+
+def _breakdown(
+    rows: Collection[str], *settings: tuple[set[_Claim], set[_Claim]]
+) -> Breakdown | None:
+    def both(rows: Collection[str]) -> tuple[Scores, Scores]:
+        on_gold_spans, end_to_end = (_scores(*sides, rows) for sides in settings)
+        return on_gold_spans, end_to_end
+
+    types = {row: StageScores(*both([row])) for row in sorted(rows)}
+    return Breakdown(*both(rows), types) if rows else None
+
+
+def _scores(gold: set[_Claim], predicted: set[_Claim], rows: Collection[str]) -> Scores:
+    wanted, found = ({each for each in side if each.row in rows} for side in (gold, predicted))
+    return Scores.of(len(wanted & found), len(found), len(wanted))

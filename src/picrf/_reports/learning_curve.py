@@ -1,0 +1,64 @@
+"""The learning curves of `compare`, as a table and a plot for each feature set."""
+
+from collections.abc import Iterator, Sequence
+
+from picrf._evaluation.cells import Cell
+from picrf._evaluation.learning_curve import Step
+from picrf._reports.evaluation import difference
+from picrf._reports.parts import Axis, Plot, Point, Series, Table, colour_of, counted, percent
+
+_HEADER = ("Model", "Notes", "F1", "95% interval", "Gain", "95% interval of gain", "Verdict")
+_APART = 0.012
+"""The models' points stand this share of the axis apart, so that their intervals can be seen."""
+
+_Curves = dict[str, list[Step]]
+"""By model type."""
+
+
+def learning_curves(feature_sets: Sequence[Sequence[Cell]]) -> Iterator[Table | Plot]:
+    for cells in feature_sets:
+        if curves := {
+            each.model_type: each.learning_curve for each in cells if each.learning_curve
+        }:
+            yield _table(f"Learning curve, {cells[0].features}", curves)
+            yield _plot(f"F1 by the number of notes, {cells[0].features}", curves)
+
+
+def _table(title: str, curves: _Curves) -> Table:
+    rows = []
+    for name, steps in curves.items():
+        for step in steps:
+            interval = " to ".join(map(percent, (step.intervals or {}).get("f1", ())))
+            gain, reach, _, verdict = difference(step.difference) if step.difference else [""] * 4
+            rows.append(
+                [name, f"{step.documents:,}", percent(step.f1), interval, gain, reach, verdict]
+            )
+    note = (
+        "The gain is in F1 over the row before, on the same test notes. "
+        "Doubling the notes again usually gains a little less than the last doubling did."
+    )
+    return Table(title, _HEADER, rows, note, words=(0, 6), first=(0, 1, 2, 6, 4, 5))
+
+
+def _plot(title: str, curves: _Curves) -> Plot:
+    most = max(step.documents for steps in curves.values() for step in steps)
+    series = []
+    for place, (name, steps) in enumerate(curves.items()):
+        shift = (place - (len(curves) - 1) / 2) * _APART * most
+        series.append(Series(name, [_point(step, shift) for step in steps], colour_of(name)))
+    points = [point for each in series for point in each.points]
+    return Plot(
+        title,
+        Axis.around("Notes trained on", [0, 5, *(point.x for point in points)]),
+        Axis.around("F1 (%)", [y for point in points for y in (point.y, *(point.band or ()))]),
+        series,
+        "Bars are 95% intervals. While a curve still rises at its end, more annotation will pay.",
+    )
+
+
+def _point(step: Step, shift: float) -> Point:
+    tip = f"{counted(step.documents, 'note')}: F1 {percent(step.f1)}"
+    band = None
+    if step.intervals:
+        band = 100 * step.intervals["f1"][0], 100 * step.intervals["f1"][1]
+    return Point(step.documents + shift, 100 * step.f1, tip, band=band)
