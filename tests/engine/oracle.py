@@ -1,4 +1,4 @@
-"""The three CRFs as their definitions read, in float64. It imports nothing from picrf.
+"""The four CRFs as their definitions read, in float64. It imports nothing from picrf.
 
 A tag is a string such as `B-test`. A state is (tag, what it remembers), and `None` stands for
 both the start and the end of a sequence. An entity is (first token, last token, type).
@@ -58,6 +58,11 @@ def states_of(model_type, tags):
     return states
 
 
+def columns_of(model_type, tags):
+    """Whose emission each token gets: its tag's, or without sharing its state's."""
+    return states_of(model_type, tags) if model_type == "precursor-unshared" else tags
+
+
 def edges_of(model_type, tags):
     return list(pairwise([None, *states_of(model_type, tags), None]))
 
@@ -69,28 +74,35 @@ def all_edges(model_type, scheme, types):
     return list(dict.fromkeys(edge for tags in sequences for edge in edges_of(model_type, tags)))
 
 
+def all_columns(model_type, scheme, types):
+    if model_type == "precursor-unshared":
+        return list(dict.fromkeys(to for _, to in all_edges(model_type, scheme, types) if to))
+    return all_tags(scheme, types)
+
+
 class Crf:
-    """`transitions` is by edge, and each question takes `scores[token, number of the tag]`."""
+    """`transitions` is by edge, and each question takes `emissions[token, place in columns]`."""
 
     def __init__(self, model_type, scheme, types, transitions):
         self.model_type, self.scheme, self.types = model_type, scheme, types
-        self.tags, self.transitions = all_tags(scheme, types), transitions
+        self.columns, self.transitions = all_columns(model_type, scheme, types), transitions
         self.states = list(dict.fromkeys(state for _, state in transitions if state))
 
-    def score(self, tags, scores):
-        emitted = sum(float(scores[t, self.tags.index(tag)]) for t, tag in enumerate(tags))
+    def score(self, tags, emissions):
+        columns = map(self.columns.index, columns_of(self.model_type, tags))
+        emitted = sum(float(emissions[t, column]) for t, column in enumerate(columns))
         return emitted + sum(self.transitions[edge] for edge in edges_of(self.model_type, tags))
 
 
 class Enumeration:
     """Every tag sequence of a few tokens, with its probability."""
 
-    def __init__(self, crf, scores):
-        sequences = tag_sequences(crf.scheme, crf.types, len(scores))
-        totals = np.array([crf.score(tags, scores) for tags in sequences])
+    def __init__(self, crf, emissions):
+        sequences = tag_sequences(crf.scheme, crf.types, len(emissions))
+        totals = np.array([crf.score(tags, emissions) for tags in sequences])
         self.log_z = np.logaddexp.reduce(totals)
         self.ranking = [(sequences[n], totals[n]) for n in np.argsort(-totals)]
-        self.marginals = np.zeros((len(scores), len(crf.states)))
+        self.marginals = np.zeros((len(emissions), len(crf.states)))
         self.edge_counts, self.spans = defaultdict(float), defaultdict(float)
         for tags, total in self.ranking:
             probability = np.exp(total - self.log_z)
@@ -105,17 +117,18 @@ class Enumeration:
 class Recursion:
     """The textbook recursions in log space, for sequences too long to enumerate."""
 
-    def __init__(self, crf, scores):
+    def __init__(self, crf, emissions):
         self.crf, number = crf, {state: n for n, state in enumerate([*crf.states, None])}
         square = np.full((len(number), len(number)), -np.inf)
         for (source, target), score in crf.transitions.items():
             square[number[source], number[target]] = score
         self.start, self.moves, self.end = square[-1, :-1], square[:-1, :-1], square[:-1, -1]
-        self.emit = scores.astype(float)[:, [crf.tags.index(tag) for tag, _ in crf.states]]
+        names = [state if state in crf.columns else state[0] for state in crf.states]
+        self.emit = emissions.astype(float)[:, [crf.columns.index(name) for name in names]]
         self.alpha, self.beta = np.empty_like(self.emit), np.empty_like(self.emit)
         self.alpha[0], self.beta[-1] = self.start + self.emit[0], self.end
         best = self.alpha[0]
-        for t in range(1, len(scores)):
+        for t in range(1, len(emissions)):
             self.alpha[t] = self._onward(self.alpha[t - 1]) + self.emit[t]
             ahead = self.emit[-t] + self.beta[-t]
             self.beta[-t - 1] = np.logaddexp.reduce(self.moves + ahead, axis=1)
@@ -139,9 +152,9 @@ class Recursion:
 
     def span(self, first, last, kind):
         """The share of the paths that spell the entity, and not a longer one."""
-        own = spell(self.crf.scheme, [(0, last - first, kind)], last - first + 1)
+        spelled = spell(self.crf.scheme, [(0, last - first, kind)], last - first + 1)
         tags = np.array([tag for tag, _ in self.crf.states])
-        allowed = {first + n: tags == tag for n, tag in enumerate(own)}
+        allowed = {first + n: tags == tag for n, tag in enumerate(spelled)}
         if first > 0 and self.crf.scheme == "io":
             allowed[first - 1] = tags != f"I-{kind}"
         if last + 1 < len(self.emit):
@@ -155,20 +168,22 @@ class Recursion:
 
 @cache
 def _paths(model_type, scheme, types, length):
-    tags, edges = all_tags(scheme, types), all_edges(model_type, scheme, types)
+    columns, edges = all_columns(model_type, scheme, types), all_edges(model_type, scheme, types)
     sequences = tag_sequences(scheme, types, length)
     return (
-        np.array([[tags.index(tag) for tag in sequence] for sequence in sequences]),
+        np.array([[columns.index(c) for c in columns_of(model_type, s)] for s in sequences]),
         np.array([[edges.index(e) for e in edges_of(model_type, s)] for s in sequences]),
     )
 
 
 def loss(crf, examples):
-    """-sum log p(tags | scores) by enumeration, for examples that are (tags, scores)."""
+    """-sum log p(tags | emissions) by enumeration. Examples are (tags, emissions, importance)."""
     shape = crf.model_type, crf.scheme, crf.types
     transitions, total = np.array([crf.transitions[edge] for edge in all_edges(*shape)]), 0.0
-    for gold, scores in examples:
-        tags, edges = _paths(*shape, len(gold))
-        totals = (scores[np.arange(len(gold)), tags].sum(axis=1)) + transitions[edges].sum(axis=1)
-        total += np.logaddexp.reduce(totals) - crf.score(gold, scores)
+    for gold, emissions, importance in examples:
+        columns, edges = _paths(*shape, len(gold))
+        totals = emissions[np.arange(len(gold)), columns].sum(axis=1) + transitions[edges].sum(
+            axis=1
+        )
+        total += importance * (np.logaddexp.reduce(totals) - crf.score(gold, emissions))
     return total

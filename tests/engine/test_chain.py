@@ -22,9 +22,9 @@ LENGTHS = [3, 1, 5, 2, 4] * 4  # More than one batch of lanes, and in no order.
 def case(request):
     model, size = request.param
     twins = Twins(*model, np.random.default_rng(size), size)
-    sequences = twins.scores(LENGTHS)
-    scores, bounds = twins.batch(sequences)
-    posterior, log_z = twins.chain.posterior(scores, bounds)
+    sequences = twins.emissions(LENGTHS)
+    emissions, bounds = twins.batch(sequences)
+    posterior, log_z = twins.chain.posterior(emissions, bounds)
     truths = [oracle.Enumeration(twins.crf, sequence) for sequence in sequences]
     return SimpleNamespace(**locals())
 
@@ -40,14 +40,16 @@ def test_marginals(case):
 
 def test_expected_counts_of_edges(case):
     _, starts, lengths = longest_first(case.bounds)
-    room = table(len(case.scores), case.twins.graph.columns)
-    _, counts = case.twins.chain.expectations(case.scores, starts, lengths, room)
+    workspace = table(len(case.emissions), case.twins.graph.columns)
+    _, counts = case.twins.chain.expectations(
+        case.emissions, starts, lengths, workspace, np.ones(len(starts), np.float32)
+    )
     expected = [sum(truth.edge_counts[edge] for truth in case.truths) for edge in case.twins.edges]
     assert_allclose(counts, expected, rtol=0, atol=1e-4)
 
 
 def test_best_path(case):
-    tags = case.twins.spelled(case.twins.chain.best_tags(case.scores, case.bounds))
+    tags = case.twins.spelled(case.twins.chain.best_tags(case.emissions, case.bounds))
     paths = [tags[first:stop] for first, stop in pairwise(case.bounds)]
     assert paths == [truth.ranking[0][0] for truth in case.truths]
 
@@ -59,26 +61,28 @@ def test_confidence_of_every_span(case):
         assert_allclose(confidences, [truth.spans[span] for span in spans], rtol=0, atol=1e-5)
 
 
-@pytest.mark.parametrize("least", [0.001, 0.05, 0.5])
-def test_candidates_are_the_likely_spans_each_once_and_in_order(case, least):
+@pytest.mark.parametrize("threshold", [0.001, 0.05, 0.5])
+def test_candidates_are_the_likely_spans_each_once_and_in_order(case, threshold):
     twins = case.twins
-    spans, found = twins.chain.likely_spans(case.scores, case.bounds, twins.scheme.spelling, least)
+    spans, found = twins.chain.likely_spans(
+        case.emissions, case.bounds, twins.scheme.spelling, threshold
+    )
     truth = {
         (start + first, start + last, TYPES.index(kind)): probability
         for start, truth in zip(case.bounds, case.truths, strict=False)
         for (first, last, kind), probability in truth.spans.items()
     }
     spans = list(map(tuple, spans.tolist()))
-    assert {span for span in truth if truth[span] > least + 1e-5} <= set(spans)
+    assert {span for span in truth if truth[span] > threshold + 1e-5} <= set(spans)
     assert spans == sorted(set(spans), key=lambda span: (span[0], span[2], span[1]))
     assert_allclose(found, [truth[span] for span in spans], rtol=0, atol=1e-5)
-    assert (found >= least).all()
+    assert (found >= threshold).all()
 
 
 @pytest.mark.parametrize("n", [1, 7, 1000])
 def test_n_best_paths(case, n):
     for (first, stop), truth in zip(pairwise(case.bounds[:6]), case.truths, strict=False):
-        paths, totals = best_paths(case.twins.chain, case.scores[first:stop], n)
+        paths, totals = best_paths(case.twins.chain, case.emissions[first:stop], n)
         assert_allclose(totals, [total for _, total in truth.ranking[:n]], rtol=0, atol=1e-5)
         ranking = dict(truth.ranking)
         spelled = [case.twins.spelled(path) for path in paths]
@@ -87,8 +91,8 @@ def test_n_best_paths(case, n):
 
 
 def test_the_two_oracles_agree(case):
-    for scores, truth in zip(case.sequences[:5], case.truths, strict=False):
-        recursion, spans = oracle.Recursion(case.twins.crf, scores), every_span(len(scores))
+    for emissions, truth in zip(case.sequences[:5], case.truths, strict=False):
+        recursion, spans = oracle.Recursion(case.twins.crf, emissions), every_span(len(emissions))
         assert recursion.log_z == pytest.approx(truth.log_z, abs=1e-9)
         assert recursion.best_score == pytest.approx(truth.ranking[0][1], abs=1e-9)
         assert_allclose(recursion.marginals, truth.marginals, rtol=0, atol=1e-9)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from engine import oracle
-from engine.twins import TYPES, edge_names, every_model, graph_of, state_names
+from engine.twins import MODELS, TYPES, edge_names, every_model, graph_of, state_names
 
 from picrf._crf.tags import Scheme
 
@@ -20,7 +20,7 @@ def test_precursor_adds_one_outside_state_for_each_type(scheme, per_type, count)
     assert len(graph.states[:-1]) == per_type * count + 1
 
 
-@every_model
+@pytest.mark.parametrize(("model_type", "scheme"), [m for m in MODELS if "unshared" not in m[0]])
 def test_the_states_of_a_tag_share_its_observation_weights(model_type, scheme):
     graph = graph_of(model_type, scheme)
     tags = [tag for tag, _ in state_names(graph)[:-1]]

@@ -14,12 +14,12 @@ from picrf._runtime.simd import table
 
 def check(twins, sequences):
     """Returns which sequences the engine redid in log space."""
-    scores, bounds = twins.batch(sequences)
-    posterior, log_z = twins.chain.posterior(scores, bounds)
-    best = twins.spelled(twins.chain.best_tags(scores, bounds))
-    candidates, own = twins.chain.likely_spans(scores, bounds, twins.scheme.spelling, 0.05)
+    emissions, bounds = twins.batch(sequences)
+    posterior, log_z = twins.chain.posterior(emissions, bounds)
+    best = twins.spelled(twins.chain.best_tags(emissions, bounds))
+    candidates, chances = twins.chain.likely_spans(emissions, bounds, twins.scheme.spelling, 0.05)
     again = twins.chain.span_probabilities(posterior, twins.scheme.spelling, candidates)
-    assert_array_equal(own, again)
+    assert_array_equal(chances, again)
     truths = [oracle.Recursion(twins.crf, sequence) for sequence in sequences]
     for n, (truth, marginals) in enumerate(zip(truths, twins.marginals(posterior), strict=True)):
         assert log_z[n] == pytest.approx(truth.log_z, rel=1e-5, abs=1e-6)
@@ -36,8 +36,10 @@ def check(twins, sequences):
         assert_allclose(twins.confidences(posterior, n, spans), expected, rtol=0, atol=1e-4)
 
     _, starts, lengths = longest_first(bounds)
-    room = table(len(scores), twins.graph.columns)
-    _, counts = twins.chain.expectations(scores, starts, lengths, room)
+    workspace = table(len(emissions), twins.graph.columns)
+    _, counts = twins.chain.expectations(
+        emissions, starts, lengths, workspace, np.ones(len(starts), np.float32)
+    )
     expected = [sum(truth.edge_count(*edge) for truth in truths) for edge in twins.edges]
     assert_allclose(counts, expected, rtol=1e-5, atol=1e-4)
     return posterior.in_logs
@@ -49,21 +51,21 @@ def check(twins, sequences):
 )
 def test_a_sequence_of_100_000_tokens(model_type, scheme, size):
     twins = Twins(model_type, scheme, np.random.default_rng(1), size)
-    check(twins, twins.scores([100_000]))
+    check(twins, twins.emissions([100_000]))
 
 
 @pytest.mark.parametrize("period", [1, 2, 7, 40])
 def test_rounding_does_not_build_up_in_a_text_that_repeats(period):
     twins = Twins("precursor", "bioes", np.random.default_rng(period), 3)
-    scores = np.tile(twins.scores([period])[0], (100_000 // period, 1))
-    posterior, _ = twins.chain.posterior(*twins.batch([scores]))
+    emissions = np.tile(twins.emissions([period])[0], (100_000 // period, 1))
+    posterior, _ = twins.chain.posterior(*twins.batch([emissions]))
     assert_allclose(posterior.marginals.sum(axis=1), 1, rtol=0, atol=1e-5)
 
 
 @every_model
 def test_rounding_does_not_build_up_in_a_random_text(model_type, scheme):
     twins = Twins(model_type, scheme, np.random.default_rng(1), 3)
-    posterior, _ = twins.chain.posterior(*twins.batch(twins.scores([100_000])))
+    posterior, _ = twins.chain.posterior(*twins.batch(twins.emissions([100_000])))
     assert_allclose(posterior.marginals.sum(axis=1), 1, rtol=0, atol=1e-5)
 
 
@@ -73,21 +75,21 @@ def test_extreme_weights(model_type, scheme, size):
     for seed in range(3):
         random = np.random.default_rng(seed)
         twins = Twins(model_type, scheme, random, size)
-        check(twins, twins.scores(random.integers(1, 30, 18)))
+        check(twins, twins.emissions(random.integers(1, 30, 18)))
 
 
 def test_a_path_too_faint_for_float32_may_still_win():
     twins = Twins("first-order", "bioes", np.random.default_rng(0), 1)
-    ordinary, trap = twins.scores([6, 6])
-    trap[:, twins.crf.tags.index("B-test")] = -150
-    trap[2:5, twins.crf.tags.index("I-test")] = 60
+    ordinary, trap = twins.emissions([6, 6])
+    trap[:, twins.crf.columns.index("B-test")] = -150
+    trap[2:5, twins.crf.columns.index("I-test")] = 60
     assert check(twins, [ordinary, trap, ordinary]).tolist() == [False, True, False]
 
 
 @every_model
 def test_long_and_short_sequences_side_by_side(model_type, scheme):
     twins = Twins(model_type, scheme, np.random.default_rng(2), 3)
-    assert not check(twins, twins.scores([1, 700, 256, 257, 3, 351, 349, 600, 2])).any()
+    assert not check(twins, twins.emissions([1, 700, 256, 257, 3, 351, 349, 600, 2])).any()
 
 
 @every_model
@@ -95,30 +97,32 @@ def test_long_and_short_sequences_side_by_side(model_type, scheme):
 def test_company_changes_no_bit_of_a_result(model_type, scheme, size):
     random = np.random.default_rng(3)
     twins = Twins(model_type, scheme, random, size)
-    sequences = twins.scores([*random.integers(1, 40, 35), 300, 400, 900])
-    scores, bounds = twins.batch(sequences)
-    posterior, log_z = twins.chain.posterior(scores, bounds)
-    best = twins.chain.best_tags(scores, bounds)
-    candidates, chances = twins.chain.likely_spans(scores, bounds, twins.scheme.spelling, 0.05)
+    sequences = twins.emissions([*random.integers(1, 40, 35), 300, 400, 900])
+    emissions, bounds = twins.batch(sequences)
+    posterior, log_z = twins.chain.posterior(emissions, bounds)
+    best = twins.chain.best_tags(emissions, bounds)
+    candidates, chances = twins.chain.likely_spans(emissions, bounds, twins.scheme.spelling, 0.05)
     for n, (first, stop) in enumerate(pairwise(bounds)):
         alone = twins.batch([sequences[n]])
-        own, own_log_z = twins.chain.posterior(*alone)
+        lone, lone_log_z = twins.chain.posterior(*alone)
         spans = oracle.entities_of(twins.spelled(best[first:stop]))
-        assert own_log_z[0] == log_z[n]
-        assert_array_equal(own.marginals, posterior.marginals[first:stop])
+        assert lone_log_z[0] == log_z[n]
+        assert_array_equal(lone.marginals, posterior.marginals[first:stop])
         assert_array_equal(twins.chain.best_tags(*alone), best[first:stop])
-        assert_array_equal(twins.confidences(own, 0, spans), twins.confidences(posterior, n, spans))
-        own_spans, own_chances = twins.chain.likely_spans(*alone, twins.scheme.spelling, 0.05)
+        assert_array_equal(
+            twins.confidences(lone, 0, spans), twins.confidences(posterior, n, spans)
+        )
+        lone_spans, lone_chances = twins.chain.likely_spans(*alone, twins.scheme.spelling, 0.05)
         inside = (first <= candidates[:, 0]) & (candidates[:, 0] < stop)
-        assert_array_equal(own_spans, candidates[inside] - [first, first, 0])
-        assert_array_equal(own_chances, chances[inside])
+        assert_array_equal(lone_spans, candidates[inside] - [first, first, 0])
+        assert_array_equal(lone_chances, chances[inside])
 
 
 @pytest.mark.parametrize("scheme", ["io", "iob2", "bioes"])
 def test_a_long_entity_is_a_candidate_and_its_parts_are_not(scheme):
     twins = Twins("precursor", scheme, np.random.default_rng(4), 1)
-    (scores,) = twins.scores([200])
+    (emissions,) = twins.emissions([200])
     for token, tag in enumerate(oracle.spell(scheme, [(20, 169, "test")], 200)):
-        scores[token, twins.crf.tags.index(tag)] = 20
-    candidates, _ = twins.chain.likely_spans(*twins.batch([scores]), twins.scheme.spelling, 0.1)
+        emissions[token, twins.crf.columns.index(tag)] = 20
+    candidates, _ = twins.chain.likely_spans(*twins.batch([emissions]), twins.scheme.spelling, 0.1)
     assert candidates.tolist() == [[20, 169, 0]]

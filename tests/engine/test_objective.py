@@ -1,11 +1,12 @@
 """The loss and its gradient, against enumeration and its finite differences."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pytest
 from engine import oracle
-from engine.twins import TYPES, edge_names, every_model, graph_of
+from engine.twins import TYPES, column_names, edge_names, every_model, graph_of
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, sparse
 
@@ -16,13 +17,14 @@ from picrf._crf.layout import lay_out, usage
 from picrf._crf.objective import Objective, emissions_of
 from picrf._crf.training import learn
 from picrf._optimize.lbfgs import Settings
+from picrf._runtime.matrices import ranges
 from picrf._runtime.threads import ThreadPool
 
-ATTRIBUTES = 14
+FEATURES = 14
 
 
 class Corpus:
-    """Random sequences. Attributes and bundles range from very common to seen once or never."""
+    """Random sequences. Features and bundles range from very common to seen once or never."""
 
     def __init__(self, model_type, scheme, sequences=8, *, real=True, bundled=True, dense=True):
         random = self.random = np.random.default_rng(sequences)
@@ -30,6 +32,7 @@ class Corpus:
         legal = [oracle.tag_sequences(scheme, TYPES, n) for n in random.integers(1, 5, sequences)]
         self.gold = [some[random.integers(len(some))] for some in legal]
         self.tags = [str(tag) for tag in self.graph.tags]
+        self.columns = column_names(model_type, self.graph)
         tags = np.array([self.tags.index(tag) for gold in self.gold for tag in gold], np.int32)
         bounds = np.cumsum([0, *map(len, self.gold)]).astype(np.int32)
 
@@ -37,30 +40,32 @@ class Corpus:
             chosen = random.random((rows, columns)) < 1 / np.arange(1, columns + 1) ** 1.5
             return chosen.astype(np.float32)
 
-        direct, uses, bundles, vectors = zipf(len(tags), ATTRIBUTES), None, None, None
+        direct, uses, bundles, vectors = zipf(len(tags), FEATURES), None, None, None
         if real:
             direct *= random.integers(-8, 9, direct.shape) / np.float32(4)
         self.values, self.present = direct.astype(float), direct != 0
         if bundled:
-            uses, bundles = zipf(len(tags), 30), zipf(30, ATTRIBUTES)[:, ::-1]
+            uses, bundles = zipf(len(tags), 30), zipf(30, FEATURES)[:, ::-1]
             self.values += uses @ bundles
             self.present |= uses @ bundles != 0
             uses, bundles = sparse.csr_array(uses), sparse.csr_array(bundles)
         if dense:
             vectors = random.normal(size=(len(tags), 3)).astype(np.float32)
         self.plain = Design(bounds, tags, sparse.csr_array(direct), uses, bundles, vectors)
-        self.design = arranging.arranged(self.plain, lay_out(self.graph, self.plain).slots)
+        self.design = arranging.arranged(self.plain, lay_out(self.graph, self.plain).pairs)
 
     def true_loss(self, transitions, feature_weights, matrix):
         """The loss of the model that would be saved."""
-        scores = self.values @ feature_weights.toarray()
+        emissions = self.values @ feature_weights.toarray()
         if len(matrix):
-            scores += self.design.vectors.astype(float) @ matrix[:, : len(self.tags)]
+            emissions += self.design.vectors.astype(float) @ matrix[:, : len(self.columns)]
         edges = dict(zip(edge_names(self.graph), transitions.tolist(), strict=True))
         crf = oracle.Crf(self.model_type, self.scheme, TYPES, edges)
-        scores = scores[:, [self.tags.index(tag) for tag in crf.tags]]
-        rows = [scores[first:stop] for first, stop in pairwise(self.design.bounds)]
-        return oracle.loss(crf, zip(self.gold, rows, strict=True))
+        emissions = emissions[:, [self.columns.index(name) for name in crf.columns]]
+        rows = [emissions[first:stop] for first, stop in pairwise(self.design.bounds)]
+        given = self.design.importance
+        importance = [1] * len(rows) if given is None else given.tolist()
+        return oracle.loss(crf, zip(self.gold, rows, importance, strict=True))
 
     def true_loss_at(self, layout, weights):
         parts = layout.transitions, layout.feature_weights, layout.matrix
@@ -100,17 +105,49 @@ def test_gradient_with_extreme_weights():
     check(Corpus("precursor", "bioes", dense=False), backoff=False, size=100)
 
 
-def test_gradient_over_many_blocks(monkeypatch):
+@pytest.fixture
+def small_blocks(monkeypatch):
     monkeypatch.setattr(objective_module, "_CELLS_IN_A_BLOCK", 64)
+    monkeypatch.setattr(objective_module, "_MIN_BLOCK_TOKENS", 4)
+
+
+def test_gradient_over_many_blocks(small_blocks):
     check(Corpus("precursor", "iob2", 50), backoff=True)
 
 
+@pytest.mark.parametrize("size", [1, 100], ids=["in float32", "in log space"])
+def test_gradient_with_an_importance_for_each_sequence(size, small_blocks):
+    corpus = Corpus("precursor", "iob2", 20, dense=size == 1)
+    importance = corpus.random.choice([0.1, 0.5, 1, 2.5], 20).astype(np.float32)
+    corpus.design = replace(corpus.design, importance=importance)
+    check(corpus, backoff=True, size=size)
+
+
+def test_importance_counts_as_copies_of_a_chosen_sequence():
+    corpus = Corpus("precursor", "bioes", 60)
+    plain, lengths = corpus.plain, np.diff(corpus.plain.bounds)
+    copies = corpus.random.integers(0, 4, 60)
+    tokens = ranges(plain.bounds[:-1].repeat(copies), lengths.repeat(copies))
+    bounds = np.append(0, lengths.repeat(copies).cumsum()).astype(np.int32)
+    tags, direct, uses = (each[tokens] for each in (plain.tags, plain.direct, plain.uses))
+    copied = Design(bounds, tags, direct, uses, plain.bundles, plain.vectors[tokens])
+    weighed = replace(corpus.design, importance=np.maximum(copies, 1).astype(np.float32))
+    results = []
+    for design in (copied, weighed.only((copies > 0).repeat(lengths))):
+        layout = lay_out(corpus.graph, design, backoff=True)
+        learned = learn(corpus.graph, design, layout, Settings(0, 0.3, delta=1e-7), threads=1)
+        assert learned.summary.iterations > 15  # So the Hessian has been approximated.
+        counts = usage(corpus.graph, design, layout)
+        results.append([learned.summary.loss, *learned.transitions, *counts])
+    assert_allclose(*results, rtol=1e-5, atol=5e-3)
+
+
 @pytest.mark.parametrize("real", [False, True])
-def test_arranging_keeps_each_tokens_attributes(real, monkeypatch):
+def test_arranging_keeps_each_tokens_features(real, monkeypatch):
     monkeypatch.setattr(arranging, "_TOKENS_AT_ONCE", 7)
     corpus = Corpus("precursor", "bioes", 30, real=real)
     design = corpus.design
-    assert 0 < design.singles < design.bundles.shape[0] < design.singles + 30
+    assert 0 < design.common_features < design.bundles.shape[0] < design.common_features + 30
     assert design.direct.nnz
     assert_array_equal((design.direct + design.uses @ design.bundles).toarray(), corpus.values)
 
@@ -163,8 +200,7 @@ def test_usage_counts_each_weight_along_the_gold_paths():
     assert layout.transitions(counts).sum() == len(gold) + len(corpus.gold)
 
 
-def test_threads_change_no_bit(monkeypatch):
-    monkeypatch.setattr(objective_module, "_CELLS_IN_A_BLOCK", 64)
+def test_threads_change_no_bit(small_blocks):
     corpus = Corpus("precursor", "bioes", 400)
     layout = lay_out(corpus.graph, corpus.design, backoff=True)
     weights = corpus.random.uniform(-1, 1, layout.size).astype(np.float32)
@@ -179,8 +215,9 @@ def test_threads_change_no_bit(monkeypatch):
 def test_each_edge_and_each_pair_seen_has_one_weight(model_type, scheme):
     corpus = Corpus(model_type, scheme, dense=False)
     layout = lay_out(corpus.graph, corpus.design)
-    tokens, attributes = corpus.present.nonzero()
-    seen = set(zip(attributes.tolist(), corpus.design.tags[tokens].tolist(), strict=True))
+    tokens, features = corpus.present.nonzero()
+    gold = [corpus.columns.index(c) for g in corpus.gold for c in oracle.columns_of(model_type, g)]
+    seen = {(feature, gold[token]) for feature, token in zip(features, tokens, strict=True)}
     numbered = np.arange(1, layout.size + 1, dtype=np.float32)
     by_pair, by_edge = layout.feature_weights(numbered), layout.transitions(numbered)
     assert set(zip(*by_pair.nonzero(), strict=True)) == seen

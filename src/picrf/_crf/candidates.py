@@ -1,4 +1,8 @@
-"""All the spans that are likely enough to be entities, with their probabilities."""
+"""Candidates: all the spans whose probability of being an entity reaches a threshold.
+
+A span is no likelier than its first tag, nor than any beginning of it. So the search starts only
+at likely first tags, and stops a walk (see spans.py) once it falls below the threshold.
+"""
 
 from typing import Any
 
@@ -19,7 +23,7 @@ from picrf._runtime.jit import F64, I32, F32s, I32s, allocating_helper, helper, 
 from picrf._runtime.simd import LANES, lanes_above, load, lowest_bit, splat, store
 
 _LONG_SPAN = 64
-_LEAST_IF_LONG = 0.51
+_THRESHOLD_IF_LONG = 0.51
 """A long span must be likelier than not. Such spans cannot overlap, so time stays linear."""
 
 Found = list[tuple[Any, ...]]
@@ -28,40 +32,44 @@ Found = list[tuple[Any, ...]]
 
 @kernel
 def likely_spans(
-    edges: Edges, scores: F32s, all_starts: I32, all_lengths: I32, spelling: I32s, least: float
+    edges: Edges,
+    emissions: F32s,
+    all_starts: I32,
+    all_lengths: I32,
+    spelling: I32s,
+    threshold: float,
 ) -> tuple[tuple[I32s, F64], bool]:
     """The spans, and whether float32 could be trusted with every sequence. If not, they are void.
 
     A batch's spans are read straight from its lanes, while those are still in the cache.
     """
     graph, states, found = edges.graph, len(edges.graph.column), _nothing_found()
-    room, marginals = (
-        make_workspace(graph, edges.factors, all_lengths),
-        history(all_lengths, states),
-    )
+    workspace = make_workspace(graph, edges.factors, all_lengths)
+    marginals = history(all_lengths, states)
     shares, first, safe = np.empty((2, states)), 0, True
     while safe and first < len(all_starts):
         count, width = next_batch(all_lengths, first)
         starts, lengths = all_starts[first : first + count], all_lengths[first : first + count]
-        length = go_forward(graph, edges.factors, scores, starts, lengths, width, room)
+        length = go_forward(graph, edges.factors, emissions, starts, lengths, width, workspace)
         stride = stride_of(states, width)
         for position in range(lengths[0], -1, -1):
-            step_back(graph, length, width, position, room)
+            step_back(graph, length, width, position, workspace)
             for state in range(states - 1):
-                place, beta = position * stride + state * width, load(room.current, state * LANES)
-                store(marginals, place, load(room.alphas, place) * beta)
+                place = position * stride + state * width
+                beta = load(workspace.current, state * LANES)
+                store(marginals, place, load(workspace.alphas, place) * beta)
         for lane in range(count):
-            safe &= is_safe(room, lane)
+            safe &= is_safe(workspace, lane)
         if safe:
-            trellis = Trellis(marginals, room.alphas, stride, width, False, shares)
-            _search(edges, trellis, stride, starts, lengths, spelling, least, found)
+            trellis = Trellis(marginals, workspace.alphas, stride, width, False, shares)
+            _search(edges, trellis, stride, starts, lengths, spelling, threshold, found)
         first += count
-    return _in_order(found, len(scores)), safe
+    return _in_order(found, len(emissions)), safe
 
 
 @kernel
 def likely_spans_of(
-    edges: Edges, posterior: Posterior, spelling: I32s, least: float
+    edges: Edges, posterior: Posterior, spelling: I32s, threshold: float
 ) -> tuple[I32s, F64]:
     """The same from a posterior, whose sequences may have needed log space."""
     bounds, found = posterior.bounds, _nothing_found()
@@ -69,22 +77,27 @@ def likely_spans_of(
     for n in range(len(bounds) - 1):
         trellis, lengths[0] = trellis_of(posterior, n, shares), bounds[n + 1] - bounds[n]
         origin = bounds[n] * trellis.stride
-        _search(edges, trellis, origin, bounds[n : n + 1], lengths, spelling, least, found)
+        _search(edges, trellis, origin, bounds[n : n + 1], lengths, spelling, threshold, found)
     return _in_order(found, len(posterior.marginals))
 
 
 @allocating_helper
 def _nothing_found() -> Found:
+    """An empty list whose type Numba can infer."""
     return [(0, 0, 0, 0.0) for _ in range(0)]
 
 
 @helper
-def _likely_lanes(edges: Edges, trellis: Trellis, place: int, tag: int, least: float) -> Any:
-    """Lanes past the last sequence hold what follows in memory: for a posterior, its `forwards`."""
+def _likely_lanes(edges: Edges, trellis: Trellis, place: int, tag: int, threshold: float) -> Any:
+    """A bit for each lane where the tag's marginal at `place` may reach the threshold.
+
+    Lanes past the last sequence read what follows in memory, which for a posterior is its
+    `forwards`. The caller masks their bits.
+    """
     total = splat(0.0)
     for state in states_of(edges.graph, tag):
         total = total + load(trellis.marginals, place + state * trellis.width)
-    return lanes_above(total, 0.999 * least)  # The margin is for rounding.
+    return lanes_above(total, 0.999 * threshold)  # The margin is for rounding.
 
 
 @allocating_helper
@@ -95,18 +108,21 @@ def _search(
     starts: I32,
     lengths: I32,
     spelling: I32s,
-    least: float,
+    threshold: float,
     found: Found,
 ) -> None:
-    """Walk from each likely first tag, for as long as the entity is likely to go on. The sequences
-    lie side by side from the place `origin`."""
+    """Add to `found` the candidates of the sequences that lie side by side from the place `origin`.
+
+    `so_far` is the probability that an entity of this type begins here and is still open, and
+    `closed` that it ends with the walk's latest token.
+    """
     for position in range(lengths[0]):
         place = origin + position * trellis.stride
         for kind in range(len(spelling)):
             single, opening = spelling[kind, SINGLE], spelling[kind, BEGIN]
             inside, end = spelling[kind, INSIDE], spelling[kind, END]
-            lanes = _likely_lanes(edges, trellis, place, single, least)
-            lanes |= _likely_lanes(edges, trellis, place, opening, least)
+            lanes = _likely_lanes(edges, trellis, place, single, threshold)
+            lanes |= _likely_lanes(edges, trellis, place, opening, threshold)
             lanes &= (1 << len(starts)) - 1
             while lanes:
                 lane = lowest_bit(lanes)
@@ -115,12 +131,12 @@ def _search(
                 closed = begin(edges, trellis, here, single, False)
                 so_far = begin(edges, trellis, here, opening, opening == inside and position > 0)
                 for step in range(1, lengths[lane] - position + 1):
-                    enough = least if step <= _LONG_SPAN else max(least, _LEAST_IF_LONG)
-                    goes_on = so_far >= enough and position + step < lengths[lane]
+                    needed = threshold if step <= _LONG_SPAN else max(threshold, _THRESHOLD_IF_LONG)
+                    goes_on = so_far >= needed and position + step < lengths[lane]
                     onward = go_on(edges, trellis, here, step, before, inside) if goes_on else 0.0
                     if end == inside:
                         closed = so_far - onward
-                    if closed >= enough:
+                    if closed >= needed:
                         found.append((first, first + step - 1, kind, min(closed, 1.0)))
                     if not goes_on:
                         break

@@ -1,4 +1,4 @@
-"""Training data as the engine takes it."""
+"""Training data as the engine takes it: a design matrix of tokens by features, and gold tags."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,29 +7,36 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._runtime.jit import I32, F32s
+from picrf._runtime.jit import F32, I32, F32s
 from picrf._runtime.matrices import Matrix, added, product, rows_of
 
 
 @dataclass(frozen=True)
 class Design:
-    """Token t has the attributes `(direct + uses @ bundles)[t]`, and perhaps a dense vector.
+    """The design matrix is kept in factors:  value[token, feature] = direct + uses @ bundles.
 
-    A bundle is all that one word says from one offset. Its weights are summed once a pass, not
-    once for each token, so a token adds a few rows instead of dozens of attributes. `bundles`
-    holds only ones.
+    A *bundle* is a set of features that many tokens have together, such as all those that follow
+    from "the word before is `no`". Its emissions are summed once a pass, not once for each token,
+    so a token adds a few rows instead of the weights of dozens of features.
     """
 
     bounds: I32
+    """Where each sequence's tokens begin, and the last one's end."""
     tags: I32
     direct: Matrix
+    """By token and feature."""
     uses: Matrix | None = None
+    """By token and bundle."""
     bundles: Matrix | None = None
+    """By bundle and feature. It holds only ones."""
     vectors: F32s | None = None
-    singles: int = 0
-    """So many of the first bundles are one attribute each, which later bundles add as a row."""
+    """By token: an encoder's dense vector."""
+    common_features: int = 0
+    """How many bundles, at the front, `arranged` made of one common feature each."""
     chosen: NDArray[np.bool_] | None = None
-    """The tokens to train on, if not all. They are whole sequences."""
+    """By token: whether to train on it, if not on all. The chosen are whole sequences."""
+    importance: F32 | None = None
+    """By sequence: a number above 0 that multiplies its loss. At 2 it counts as if given twice."""
 
     def only(self, chosen: NDArray[np.bool_]) -> "Design":
         return replace(self, chosen=chosen)
@@ -39,20 +46,28 @@ class Design:
         """`uses` and `bundles`, which are empty if there are none."""
         if self.uses is not None:
             return self.uses, self.bundles
-        tokens, attributes = self.direct.shape
-        return sparse.csr_array((tokens, 0)), sparse.csr_array((0, attributes))
+        tokens, features = self.direct.shape
+        return sparse.csr_array((tokens, 0)), sparse.csr_array((0, features))
 
     @property
     def counted(self) -> NDArray[np.bool_]:
+        """By token: whether it takes part in training."""
         return np.ones(len(self.tags), bool) if self.chosen is None else self.chosen
 
     @property
     def counted_bounds(self) -> I32:
-        """The bounds that the counted tokens would have on their own."""
+        """The bounds that the counted tokens would have without the others."""
         lengths = np.diff(self.bounds)[self.counted[self.bounds[:-1]]]
         return np.append(0, lengths.cumsum()).astype(np.int32)
 
-    def attributes(self, tokens: NDArray[Any]) -> Matrix:
+    def importance_at(self, tokens: NDArray[Any]) -> F32:
+        """The importance of each of these tokens' sequences."""
+        if self.importance is None:
+            return np.ones(len(tokens), np.float32)
+        return self.importance[self.bounds.searchsorted(tokens, side="right") - 1]
+
+    def features(self, tokens: NDArray[Any]) -> Matrix:
+        """These tokens' rows of the design matrix, multiplied out."""
         direct = rows_of(self.direct, tokens)
         if self.uses is None:
             return direct

@@ -50,7 +50,7 @@ class Wiring(NamedTuple):
     """A graph as kernels see it. Edges are numbered by target, and the boundary state is last."""
 
     column: U32
-    """By state: the column of scores that it reads."""
+    """By state: the column of emissions that it reads."""
     tag_bounds: U32
     """The states of each tag."""
     in_bounds: U32
@@ -69,7 +69,7 @@ class Graph:
     """Ordered by tag, with the boundary last."""
     tag: I32
     column: I32
-    """By state. All states of a tag share its column, and so its observation weights."""
+    """By state. A tag's states share a column of emissions, except in `precursor-unshared`."""
     source: I32
     target: I32
     """By edge."""
@@ -79,6 +79,7 @@ class Graph:
         return int(self.column[-1])
 
     def edges_between(self, sources: I32, targets: I32) -> NDArray[np.intp]:
+        """The number of the edge from each source to its target, which must exist."""
         size = np.int64(len(self.states))
         return (self.target * size + self.source).searchsorted(targets * size + sources)
 
@@ -104,7 +105,7 @@ def build_graph(
     """Every state and edge that a legal tag sequence can reach, and no other.
 
     A state has one edge for each tag that may follow, so paths and tag sequences correspond
-    one to one. Saved models list their edge scores in the order made here.
+    one to one. Saved models list their transitions in the order made here.
     """
     remember = _MEMORIES[model_type]
     followers = {a: [b for b in tags if allows(a, b)] for a in (None, *tags)}
@@ -129,12 +130,12 @@ def build_graph(
     order = tag_of.argsort(kind="stable")
     sources, targets = order.argsort().astype(np.int32)[np.array(edges).T]
     by_target = np.lexsort((sources, targets))
-    own_columns = model_type == "precursor-unshared"
+    unshared = model_type == "precursor-unshared"
     return Graph(
         tags=tags,
         states=[states[n] for n in order],
         tag=tag_of[order],
-        column=np.arange(len(states), dtype=np.int32) if own_columns else tag_of[order],
+        column=np.arange(len(states), dtype=np.int32) if unshared else tag_of[order],
         source=sources[by_target],
         target=targets[by_target],
     )

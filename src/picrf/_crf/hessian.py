@@ -1,12 +1,15 @@
-"""A sketch of the Hessian, which cuts the optimiser's iterations by more than half.
+"""An approximation of the Hessian, as a preconditioner. It more than halves the iterations.
 
-The Hessian is the covariance of a path's weight counts. A path drawn from a half-trained model
-follows the gold path but for a few *detours*, and each detour uses some weights more and others
-less. The products of these differences, summed over detours, are close to that covariance.
+The Hessian of log Z is the covariance of a path's weight counts. A path drawn from a half-trained
+model follows the gold path but for a few *detours*: runs of tokens in other states. Each detour d
+uses some weights more and others less, and detours are nearly independent, so
+
+    H  ~  sum_d x[d] x[d]^T / paths drawn,   x[d] = counts(detour d) - counts(gold path there)
 
 A diagonal alone is a poor guide, because common features overlap (the bias, a shape, an edge):
 some of their combinations change no probability, and the optimiser crawls along those. No detour
-moves in such a direction either, so the sketch has them exactly.
+moves in such a direction either, so the approximation has them exactly. It keeps a full block for
+the weights of greatest curvature, and the diagonal for the rest.
 """
 
 import math
@@ -21,25 +24,27 @@ from picrf._crf.design import Design
 from picrf._crf.graph import Graph
 from picrf._crf.layout import Layout
 from picrf._crf.objective import Objective
-from picrf._optimize.preconditioner import Metric, cholesky, row_of, triangle
+from picrf._optimize.preconditioner import Preconditioner, cholesky, row_of, triangle
 from picrf._runtime.jit import F32, F64, I32, I32s, kernel
 from picrf._runtime.matrices import Matrix, added, numbering, renumbered
 
 _LARGEST_BLOCK = 1000
 _MOST_DRAWS = 16
 _TOKENS_AT_ONCE = 2**11
-"""Of detours. Each needs some kilobytes while its attributes are multiplied out."""
+"""Of detours. Each needs some kilobytes while its features are multiplied out."""
 _UNSEEN = 0.5
 """The curvature allowed for detours too rare to be drawn."""
 _TRUST_IN_DIAGONAL = 0.025
 """A token's dozens of rare weights move together, so each should go a part of the way."""
 
 
-def sketch(objective: Objective, weights: F32, loss: float, c1: float, c2: float) -> Metric:
+def approximate_hessian(
+    objective: Objective, weights: F32, loss: float, c1: float, c2: float
+) -> Preconditioner:
     graph, design, layout = objective.graph, objective.design, objective.layout
-    block = int(min(_LARGEST_BLOCK, 2 * math.sqrt(design.counted.sum())))
+    block_size = int(min(_LARGEST_BLOCK, 2 * math.sqrt(design.counted.sum())))
     # There is about one detour for each unit of the loss, and ten for each weight are enough.
-    draws = int(min(max(10 * block / max(loss, 1), 1), _MOST_DRAWS))
+    draws = int(min(max(10 * block_size / max(loss, 1), 1), _MOST_DRAWS))
     paths = objective.draw(weights, draws)
     diagonal = np.zeros(layout.size, np.float32)
     for some in _detours(graph, design, layout, paths):
@@ -48,26 +53,27 @@ def sketch(objective: Objective, weights: F32, loss: float, c1: float, c2: float
 
     # L1 stops weights at zero one by one, which spoils a step that moves them together.
     met = np.flatnonzero(diagonal[:0] if c1 else diagonal)
-    stiff = np.sort(met[(-diagonal[met]).argsort(kind="stable")[:block]]).astype(np.int32)
-    hessian, floor = triangle(len(stiff)), 2 * c2 + _UNSEEN
-    places = numbering(stiff, layout.size)
+    block = np.sort(met[(-diagonal[met]).argsort(kind="stable")[:block_size]]).astype(np.int32)
+    hessian, floor = triangle(len(block)), 2 * c2 + _UNSEEN
+    places = numbering(block, layout.size)
     # The detours are made again, since together they are larger than the model.
-    for some in _detours(graph, design, layout, paths) if len(stiff) else ():
-        chosen = renumbered(some, places, len(stiff))
+    for some in _detours(graph, design, layout, paths) if len(block) else ():
+        chosen = renumbered(some, places, len(block))
         chosen.sum_duplicates()
         _add_squares(chosen.indptr, chosen.indices, chosen.data, hessian)
     hessian /= draws
-    own = np.arange(1, len(stiff) + 1).cumsum() - 1
-    hessian[own] = hessian[own] * (1 + 1e-6) + floor
-    cholesky(hessian, len(stiff))
+    on_diagonal = np.arange(1, len(block) + 1).cumsum() - 1
+    hessian[on_diagonal] = hessian[on_diagonal] * (1 + 1e-6) + floor
+    cholesky(hessian, len(block))
 
     if design.vectors is not None:
         layout.matrix(diagonal)[:, : graph.columns] = _dense_diagonal(graph, design, layout, paths)
+    # The inverse of the geometric mean of diagonal and floor, since few draws give rough counts.
     diagonal += floor
     scale = np.power(diagonal, -0.5, out=diagonal)
     scale *= _TRUST_IN_DIAGONAL / math.sqrt(floor)
-    scale[stiff] = 0
-    return Metric(scale, stiff, hessian)
+    scale[block] = 0
+    return Preconditioner(scale, block, hessian)
 
 
 @kernel
@@ -82,43 +88,48 @@ def _add_squares(bounds: I32, columns: I32, values: F32, total: F64) -> None:
 
 
 def _dense_diagonal(graph: Graph, design: Design, layout: Layout, paths: I32s) -> F64:
-    """By dimension and column. A vector's weights are too many to join the block."""
+    """The diagonal for the encoder's matrix, whose weights are too many to join the block."""
     assert design.vectors is not None
     drawn, gold = graph.column[paths], graph.column[layout.gold_states]
     path, token = (drawn != gold).nonzero()
     distinct, row = np.unique(token, return_inverse=True)
     cells = (np.append(drawn[path, token], gold[token]), np.tile(row, 2))
-    shares = np.full(2 * len(row), 1 / len(paths), np.float32)
+    shares = np.tile(design.importance_at(token), 2) * np.float32(1 / len(paths))
     moved = sparse.csr_array((shares, cells), (graph.columns, len(distinct)))
     diagonal: F64 = (moved @ np.square(design.vectors[distinct])).T
     return diagonal
 
 
 def _detours(graph: Graph, design: Design, layout: Layout, paths: I32s) -> Iterator[Matrix]:
-    """A row for each detour of each path, some rows at a time."""
+    """The matrix x, with a row for each detour of each path, some rows at a time."""
     opens = np.zeros(len(design.tags) + 1, bool)
     opens[design.bounds] = True
     places = np.flatnonzero(paths != layout.gold_states)
     token, drawn = places % len(design.tags), paths.ravel()[places]
     begins = opens[token] | (np.diff(places, prepend=-2) > 1)
-    firsts, room = np.flatnonzero(begins), np.zeros(layout.size, np.int32)
+    firsts, workspace = np.flatnonzero(begins), np.zeros(layout.size, np.int32)
     cuts = firsts[np.diff(firsts // _TOKENS_AT_ONCE, prepend=0) > 0]
     for part in zip(*(np.split(each, cuts) for each in (token, drawn, begins)), strict=True):
-        yield _differences(graph, design, layout, room, opens, *part)
+        rows = _differences(graph, design, layout, workspace, opens, *part)
+        if design.importance is not None:
+            first_tokens = part[0][part[2]]
+            rows.data *= np.sqrt(design.importance_at(first_tokens)).repeat(np.diff(rows.indptr))
+        yield rows
 
 
 def _differences(
     graph: Graph,
     design: Design,
     layout: Layout,
-    room: I32,
+    workspace: I32,
     opens: NDArray[np.bool_],
     token: NDArray[np.intp],
     drawn: NDArray[np.int32],
     begins: NDArray[np.bool_],
 ) -> Matrix:
     """Each detour's weight counts less the gold path's. `opens` marks the tokens that begin a
-    sequence. The last three have an entry for each token of the detours."""
+    sequence. For each token of the detours, `token` has its number, `drawn` its state, and
+    `begins` whether a detour begins there."""
     gold, tokens = layout.gold_states, len(design.tags)
     ends, detour = np.roll(begins, -1), begins.cumsum() - 1
     count, boundary = int(begins.sum()), len(graph.states) - 1
@@ -142,33 +153,33 @@ def _differences(
 
     columns = graph.column[np.stack([drawn, gold[token]])]
     moved = np.flatnonzero(columns[0] != columns[1])  # The others differ in their memory alone.
-    attributes, slots = design.attributes(token[moved]), layout.slots
-    of_attributes = _attribute_differences(
+    features, pairs = design.features(token[moved]), layout.pairs
+    of_features = _feature_differences(
         detour[moved].searchsorted(np.arange(count + 1)).astype(np.int32),
         columns.take(moved, axis=1),
-        attributes.indptr.astype(np.int32, copy=False),
-        attributes.indices.astype(np.int32, copy=False),
-        attributes.data.astype(np.float32, copy=False),
-        _Slots(slots.indptr, slots.indices, layout.edge_place.stop),
-        room,
+        features.indptr.astype(np.int32, copy=False),
+        features.indices.astype(np.int32, copy=False),
+        features.data.astype(np.float32, copy=False),
+        _Pairs(pairs.indptr, pairs.indices, layout.edge_place.stop),
+        workspace,
     )
-    return added(*(sparse.csr_array(of, (count, layout.size)) for of in (of_edges, of_attributes)))
+    return added(*(sparse.csr_array(of, (count, layout.size)) for of in (of_edges, of_features)))
 
 
-class _Slots(NamedTuple):
+class _Pairs(NamedTuple):
     bounds: I32
     column: I32
     first_weight: int
 
 
 @kernel
-def _attribute_differences(
-    detours: I32, columns: I32s, bounds: I32, attributes: I32, values: F32, slots: _Slots, room: I32
+def _feature_differences(
+    detours: I32, columns: I32s, bounds: I32, features: I32, values: F32, pairs: _Pairs, places: I32
 ) -> tuple[F32, I32, I32]:
-    """The parts of a sparse matrix by detour and weight. Each token of a detour adds its
-    attributes in its first column, and takes them away in its second.
+    """The features' part of x, as a CSR matrix's three arrays. Each token of a detour adds its
+    features' values in its drawn column, `columns[0]`, and subtracts them in its gold one.
 
-    `room` has a number for each weight: its last place in the result, or anything if it has none.
+    `places` is a workspace: each weight's last place in the result, or anything if it has none.
     """
     sums, weights = np.empty(2 * len(values), np.float32), np.empty(2 * len(values), np.int32)
     ends, count = np.zeros(len(detours), np.int32), 0
@@ -176,15 +187,15 @@ def _attribute_differences(
         for token in range(detours[detour], detours[detour + 1]):
             more, fewer = columns[0, token], columns[1, token]
             for entry in range(bounds[token], bounds[token + 1]):
-                attribute = attributes[entry]
-                for slot in range(slots.bounds[attribute], slots.bounds[attribute + 1]):
-                    column = slots.column[np.uint32(slot)]
+                feature = features[entry]
+                for pair in range(pairs.bounds[feature], pairs.bounds[feature + 1]):
+                    column = pairs.column[np.uint32(pair)]
                     if column != more and column != fewer:
                         continue
-                    weight = slots.first_weight + slot
-                    place = room[weight]
+                    weight = pairs.first_weight + pair
+                    place = places[weight]
                     if not (ends[detour] <= place < count and weights[place] == weight):
-                        place = room[weight] = np.int32(count)
+                        place = places[weight] = np.int32(count)
                         weights[place], sums[place] = weight, 0
                         count += 1
                     sums[place] += values[entry] if column == more else -values[entry]

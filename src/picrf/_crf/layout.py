@@ -18,29 +18,37 @@ from picrf._runtime.simd import padded
 
 @dataclass(frozen=True)
 class Layout:
-    """The vector holds the dense vectors' matrix, the edges' weights, then the attributes'."""
+    """The vector holds the encoder's matrix, the edges' weights, and then the features'."""
 
     dimensions: int
+    """Of the encoder's vectors, or 0."""
     edges: Matrix
-    """`edges[edge, weight]` is 1 where the edge's score adds that weight."""
-    slots: Matrix
-    """Has an entry for each (attribute, column) with a weight. The weights are in their order."""
+    """`edges[edge, weight]` is 1 where the edge's transition adds that weight."""
+    pairs: Matrix
+    """Has an entry for each (feature, column) with a weight. The weights are in their order."""
     gold_states: I32
-    gold_edges: I32
+    """By token."""
+    gold_edges: F64
+    """By edge: how often the gold paths use it."""
+
+    @property
+    def slots(self) -> Matrix:
+        """An older name of `pairs`."""
+        return self.pairs
 
     @property
     def size(self) -> int:
-        return self.edge_place.stop + int(self.slots.nnz)
+        return self.edge_place.stop + int(self.pairs.nnz)
 
     def matrix(self, weights: NDArray[Any]) -> F32s:
-        return weights[: self.edge_place.start].reshape(-1, padded(self.slots.shape[1]))
+        return weights[: self.edge_place.start].reshape(-1, padded(self.pairs.shape[1]))
 
-    def of_slots(self, weights: F32) -> F32:
+    def of_pairs(self, weights: F32) -> F32:
         return weights[self.edge_place.stop :]
 
     def transitions(self, weights: F32) -> F64:
-        scores: F64 = self.edges @ weights[self.edge_place].astype(np.float64)
-        return scores
+        transitions: F64 = self.edges @ weights[self.edge_place].astype(np.float64)
+        return transitions
 
     def set_edge_gradient(self, gradient: F32, by_edge: F64) -> None:
         gradient[self.edge_place] = np.bincount(
@@ -48,18 +56,15 @@ class Layout:
         )
 
     def feature_weights(self, weights: F32) -> Matrix:
-        """What each attribute adds to each column."""
-        slots = self.slots
-        scores = sparse.csr_array(
-            (self.of_slots(weights), slots.indices, slots.indptr), slots.shape
-        )
-        scores = scores.copy()
-        scores.eliminate_zeros()
-        return scores
+        """What each feature adds to each column, less the zeros."""
+        parts = self.of_pairs(weights), self.pairs.indices, self.pairs.indptr
+        matrix = sparse.csr_array(parts, self.pairs.shape, copy=True)
+        matrix.eliminate_zeros()
+        return matrix
 
     @property
     def edge_place(self) -> slice:
-        start = self.dimensions * padded(self.slots.shape[1])
+        start = self.dimensions * padded(self.pairs.shape[1])
         return slice(start, start + self.edges.shape[1])
 
 
@@ -68,19 +73,17 @@ def lay_out(
     design: Design,
     *,
     backoff: bool = False,
-    keep_edges: Callable[[I32], NDArray[np.bool_]] | None = None,
+    keep_edges: Callable[[F64], NDArray[np.bool_]] | None = None,
     keep_pairs: Callable[[Matrix], Matrix] | None = None,
 ) -> Layout:
-    """Give a weight to each edge, and to each (attribute, column) seen together in training.
+    """Give a weight to each edge, and to each (feature, column) seen together in training.
 
     `keep_edges` may choose edges by their counts, and `keep_pairs` may take out or add pairs,
     given each one's sum of absolute values.
     """
-    counted, states = design.counted, np.zeros(len(design.tags), np.int32)
-    states[counted], gold_edges = trace(graph.wiring, design.tags[counted], design.counted_bounds)
-
-    own = keep_edges(gold_edges) if keep_edges else np.ones(len(gold_edges), bool)
-    edges = ones(np.arange(own.sum()), np.append(0, own.cumsum()), int(own.sum()))
+    states, gold_edges = _gold_paths(graph, design)
+    kept = keep_edges(gold_edges) if keep_edges else np.ones(len(gold_edges), bool)
+    edges = ones(np.arange(kept.sum()), np.append(0, kept.cumsum()), int(kept.sum()))
     if backoff:
         edges = sparse.hstack([edges, _tag_pairs(graph)], format="csr")
 
@@ -89,9 +92,9 @@ def lay_out(
         pairs = keep_pairs(pairs).astype(bool).tocsr()
         pairs.eliminate_zeros()
     pairs.sum_duplicates()
-    slots = ones(pairs.indices, pairs.indptr, graph.columns)
+    pairs = ones(pairs.indices, pairs.indptr, graph.columns)
     dimensions = 0 if design.vectors is None else design.vectors.shape[1]
-    return Layout(dimensions, edges, slots, states, gold_edges)
+    return Layout(dimensions, edges, pairs, states, gold_edges)
 
 
 def usage(graph: Graph, design: Design, layout: Layout) -> F32:
@@ -101,21 +104,37 @@ def usage(graph: Graph, design: Design, layout: Layout) -> F32:
     if design.vectors is not None:
         layout.matrix(counts)[:, : graph.columns] = (by_column @ np.square(design.vectors)).T
     counts[layout.edge_place] = layout.edges.T @ layout.gold_edges
-    if layout.slots.nnz:
+    if layout.pairs.nnz:
         pairs = _together(design, by_column, np.square)
-        layout.of_slots(counts)[:] = pairs[layout.slots.nonzero()]
+        layout.of_pairs(counts)[:] = pairs[layout.pairs.nonzero()]
     return counts
 
 
+def _gold_paths(graph: Graph, design: Design) -> tuple[I32, F64]:
+    """Each counted token's gold state, and each edge's uses, weighed by importance."""
+    counted, bounds = design.counted, design.counted_bounds
+    path, uses = trace(graph.wiring, design.tags[counted], bounds)
+    states = np.zeros(len(design.tags), np.int32)
+    states[counted] = path
+    if design.importance is None:
+        return states, uses.astype(np.float64)
+    boundary, importance = len(graph.states) - 1, design.importance[counted[design.bounds[:-1]]]
+    sources, targets = np.insert(path, bounds[:-1], boundary), np.insert(path, bounds[1:], boundary)
+    edges = graph.edges_between(sources, targets)
+    return states, np.bincount(edges, importance.repeat(np.diff(bounds) + 1), len(uses))
+
+
 def _by_column(graph: Graph, design: Design, states: I32) -> Matrix:
-    """For each column, the counted tokens whose gold column it is."""
+    """By column and token: a counted token's importance, in its gold column."""
     counted = design.counted
     bounds = np.append(np.int32(0), counted.cumsum(dtype=np.int32))
-    return ones(graph.column[states[counted]], bounds, graph.columns).T.tocsr()
+    by_token = ones(graph.column[states[counted]], bounds, graph.columns)
+    by_token.data = design.importance_at(np.flatnonzero(counted))
+    return by_token.T.tocsr()
 
 
 def _together(design: Design, by_column: Matrix, size: Callable[[Any], Any]) -> Matrix:
-    """For each attribute and column, the total size of the values seen with that gold column."""
+    """By feature and column: the sum of `size(value)` over the tokens with that gold column."""
 
     def totals_of(matrix: Matrix) -> Matrix:
         if not only_ones(matrix):
@@ -130,8 +149,8 @@ def _together(design: Design, by_column: Matrix, size: Callable[[Any], Any]) -> 
 
 
 def _tag_pairs(graph: Graph) -> Matrix:
-    """A shared weight for edges that join the same two tags, so that a rare induced transition
-    falls back on first order."""
+    """By edge and back-off weight. Edges that join the same two tags share one, so that a rare
+    induced transition falls back on first order."""
     codes = graph.tag[graph.source] * (len(graph.tags) + 1) + graph.tag[graph.target]
     _, pair, sizes = np.unique(codes, return_inverse=True, return_counts=True)
     return one_hot(pair, len(sizes))[:, sizes > 1]

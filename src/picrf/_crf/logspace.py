@@ -18,14 +18,19 @@ def _log_add(a: float, b: float) -> float:
 def log_forward_backward(
     graph: Wiring,
     transitions: F64,
-    scores: F32s,
+    emissions: F32s,
+    importance: float,
     output_column: U32,
     marginals: F32s,
     forwards: F32s,
     edge_counts: F64,
 ) -> float:
-    """As `lattice.forward_backward`, except that `forwards` gets the logarithm of alpha."""
-    length, states = len(scores), len(graph.column)
+    """As `lattice.forward_backward`, except that `forwards` gets the logarithm of alpha.
+
+    alpha[t, j]  = emissions[t, j] + logsumexp_i (alpha[t-1, i] + transitions[i->j])
+    beta[t-1, i] = logsumexp_j (transitions[i->j] + emissions[t, j] + beta[t, j])
+    """
+    length, states = len(emissions), len(graph.column)
     boundary = states - 1
     alpha = np.full((length + 2, states), -np.inf)
     alpha[0, boundary] = 0.0
@@ -34,7 +39,7 @@ def log_forward_backward(
             total = -np.inf
             for edge in range(graph.in_bounds[state], graph.in_bounds[state + 1]):
                 total = _log_add(total, alpha[position, graph.source[edge]] + transitions[edge])
-            emit = scores[position, graph.column[state]] if position < length else 0.0
+            emit = emissions[position, graph.column[state]] if position < length else 0.0
             alpha[position + 1, state] = total + emit
     log_z = float(alpha[length + 1, boundary])
 
@@ -54,10 +59,11 @@ def log_forward_backward(
                 marginals[position, output_column[state]] += math.exp(joint - log_z)
                 if len(forwards):
                     forwards[position, state] = alpha[position + 1, state] - greatest
-                ahead += scores[position, graph.column[state]]
+                ahead += emissions[position, graph.column[state]]
             for edge in range(graph.in_bounds[state], graph.in_bounds[state + 1]):
                 source, onward = graph.source[edge], transitions[edge] + ahead
                 before[source] = _log_add(before[source], onward)
                 if len(edge_counts):
-                    edge_counts[edge] += math.exp(alpha[position, source] + onward - log_z)
+                    uses = math.exp(alpha[position, source] + onward - log_z)
+                    edge_counts[edge] += importance * uses
     return log_z

@@ -1,94 +1,107 @@
-"""The loss -sum log p(tags | tokens), and its gradient."""
+"""The loss that training minimises, before penalties, and its gradient.
+
+    loss = sum over sequences of  log Z - score(gold path)
+
+    d loss / d transitions[e]  = expected uses of edge e - its uses by the gold paths
+    d loss / d emissions[t, c] = p(column c at token t) - [c is t's gold column] = residual[t, c]
+    d loss / d weight[f, c]    = sum_t value[t, f] * residual[t, c]
+    d loss / d matrix[d, c]    = sum_t vector[t, d] * residual[t, c]
+
+Each sequence's terms are multiplied by its importance, if the design gives one.
+"""
 
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from picrf._crf.chain import Chain, longest_first
 from picrf._crf.design import Design
 from picrf._crf.graph import Graph
 from picrf._crf.layout import Layout
-from picrf._crf.sums import Recipe, Sparse, add_product, gather, scatter, subtract_gold
-from picrf._runtime.jit import F32, I32, F32s, I32s
-from picrf._runtime.matrices import Matrix, numbering, ones, only_ones, ranges
+from picrf._crf.sums import Sparse, Terms, add_gradient, add_product, subtract_gold, sum_terms
+from picrf._runtime.jit import F32, F64, I32, F32s, I32s
+from picrf._runtime.matrices import Matrix, numbering, ones, ranges
 from picrf._runtime.simd import LANES, padded, table
 from picrf._runtime.threads import ThreadPool
 
 if TYPE_CHECKING:
     from picrf._crf.training import Learned
 
-_CELLS_IN_A_BLOCK = 2**16  # A block's scores and marginals stay in a core's own cache.
-_LEAST_IN_A_BLOCK = 2**10  # Of tokens. Each block pays for clearing and summing every edge's count.
+_CELLS_IN_A_BLOCK = 2**16  # A block's emissions and residuals stay in one core's cache.
+_MIN_BLOCK_TOKENS = 2**10  # Each block pays for clearing and summing every edge's count.
 _VECTORS_AT_ONCE = 2**14
 
 
 @dataclass(frozen=True)
 class _Block:
-    """Sequences of about one length."""
+    """Sequences of about one length, which one thread takes from weights to gradient."""
 
     tokens: I32
+    """Their numbers in the design."""
     starts: I32
     lengths: I32
+    importance: F32
+    """By sequence. `starts` counts within the block."""
     vectors: F32s | None
+
+    @classmethod
+    def of(cls, design: Design, firsts: I32, lengths: I32) -> Self:
+        tokens, starts = ranges(firsts, lengths), (lengths.cumsum() - lengths).astype(np.int32)
+        vectors = None if design.vectors is None else design.vectors[tokens]
+        return cls(tokens, starts, lengths, design.importance_at(firsts), vectors)
 
 
 class Objective:
-    """Scores are made in three stages, each from the weights and the stages before it: a row for
-    each of the design's `singles`, a row for each other bundle, and then the tokens. The first
-    two share a table. It is much faster if the design has been `arranged`.
+    """The loss as a function of the layout's vector of weights.
+
+    Emissions are summed in three rounds, each from the weights and the rounds before it: for the
+    design's common features, for its other bundles, and for the tokens. The gradient goes back
+    the same way. It is much faster if the design has been `arranged`.
     """
 
     def __init__(self, graph: Graph, design: Design, layout: Layout, pool: ThreadPool) -> None:
         self.graph, self.design, self.layout, self._pool = graph, design, layout, pool
-        size = max(_CELLS_IN_A_BLOCK // padded(graph.columns), _LEAST_IN_A_BLOCK)
-        self._of_bundles, self._of_tokens = _recipes(design, layout.slots)
-        self._rows = np.arange(len(self._of_bundles.links.bounds) - 1, dtype=np.int32)
-        self._singles = slice(design.singles)
-        self._bundles = [slice(row, row + size) for row in self._rows[design.singles :: size]]
-        self._blocks = [
-            _Block(
-                tokens,
-                (lengths.cumsum() - lengths).astype(np.int32),
-                lengths,
-                None if design.vectors is None else design.vectors[tokens],
-            )
-            for tokens, lengths in _blocks(design, size)
-        ]
-        self._sums, self._slopes = (table(len(self._rows), graph.columns) for _ in range(2))
-        self._own = threading.local()
+        size = max(_CELLS_IN_A_BLOCK // padded(graph.columns), _MIN_BLOCK_TOKENS)
+        self._of_bundles, self._of_tokens = _terms(design, layout.pairs)
+        self._bundles = np.arange(self._of_bundles.rows, dtype=np.int32)
+        self._common = slice(design.common_features)
+        self._others = [slice(n, n + size) for n in self._bundles[design.common_features :: size]]
+        self._blocks = list(_blocks(design, size))
+        self._bundle_emissions = table(len(self._bundles), graph.columns)
+        self._bundle_gradient = table(len(self._bundles), graph.columns)
+        self._of_thread = threading.local()
 
     def __call__(self, weights: F32, gradient: F32) -> float:
-        layout, slopes = self.layout, self._slopes
+        """Write the gradient, and return the loss."""
+        layout, of_bundles = self.layout, self._bundle_gradient
         chain, matrix = self._prepare(weights), layout.matrix(weights)
-        of_slots = layout.of_slots(gradient)
+        of_pairs = layout.of_pairs(gradient)
 
-        def run_block(n: int) -> tuple[float, NDArray[np.float64], F32s | None]:
+        def run_block(n: int) -> tuple[float, F64, F32s | None]:
             block = self._blocks[n]
-            scores, residuals = self._scores(block, weights), self._scratch(block)[1]
-            log_z, counts = chain.expectations(scores, block.starts, block.lengths, residuals)
-            gold = block.tokens, layout.gold_states, self.graph.wiring.column
-            loss = log_z - subtract_gold(scores, residuals, *gold)
+            loss, edge_counts, residuals = self._residuals(block, chain, weights)
             if block.vectors is None:
-                return loss, counts, None
+                return loss, edge_counts, None
             matrix_gradient = np.zeros_like(matrix)
             add_product(block.vectors, residuals, matrix_gradient, True)
-            return loss, counts, matrix_gradient
+            return loss, edge_counts, matrix_gradient
 
         def add_block(n: int) -> None:
             block = self._blocks[n]
-            scatter(self._of_tokens, block.tokens, slopes, of_slots, self._scratch(block)[1])
+            residuals = self._workspace(block)[1]
+            add_gradient(self._of_tokens, block.tokens, of_bundles, of_pairs, residuals)
 
         gradient[:] = 0
         results = self._pool.run(len(self._blocks), run_block, add_block)
-        for rows in (*self._bundles, self._singles):
-            scatter(self._of_bundles, self._rows[rows], slopes, of_slots, slopes[rows])
+        for some in (*self._others, self._common):
+            bundles = self._bundles[some]
+            add_gradient(self._of_bundles, bundles, of_bundles, of_pairs, of_bundles[some])
 
-        losses, counts, matrix_gradients = zip(*results, strict=True)
-        layout.set_edge_gradient(gradient, np.sum(counts, axis=0) - layout.gold_edges)
+        losses, edge_counts, matrix_gradients = zip(*results, strict=True)
+        layout.set_edge_gradient(gradient, np.sum(edge_counts, axis=0) - layout.gold_edges)
         if len(matrix):
             layout.matrix(gradient)[:] = sum(matrix_gradients)
         return float(sum(losses) - (chain.transitions * layout.gold_edges).sum())
@@ -102,83 +115,93 @@ class Objective:
 
         def draw_block(n: int) -> None:
             block = self._blocks[n]
-            scores, noisy = self._scores(block, weights), self._scratch(block)[1]
+            emissions, noisy = self._emissions(block, weights), self._workspace(block)[1]
             for k, path in enumerate(paths):
-                np.add(scores, noise[n + k :][: len(scores)], out=noisy)
+                np.add(emissions, noise[n + k :][: len(emissions)], out=noisy)
                 path[block.tokens] = chain.best_states(noisy, block.starts, block.lengths)
 
         self._pool.run(len(self._blocks), draw_block)
         return paths
 
     def _prepare(self, weights: F32) -> Chain:
-        """Fill the table, and clear its gradient."""
-        sums, of_slots = self._sums, self.layout.of_slots(weights)
+        """Sum the bundles' emissions and clear their gradient. Return the transitions."""
+        emissions, of_pairs = self._bundle_emissions, self.layout.of_pairs(weights)
 
-        def make_rows(rows: slice) -> None:
-            gather(self._of_bundles, self._rows[rows], sums, of_slots, sums[rows])
-            self._slopes[rows] = 0
+        def sum_bundles(some: slice) -> None:
+            sum_terms(self._of_bundles, self._bundles[some], emissions, of_pairs, emissions[some])
+            self._bundle_gradient[some] = 0
 
-        make_rows(self._singles)
-        self._pool.run(len(self._bundles), lambda n: make_rows(self._bundles[n]))
+        sum_bundles(self._common)
+        self._pool.run(len(self._others), lambda n: sum_bundles(self._others[n]))
         return Chain(self.graph, self.layout.transitions(weights))
 
-    def _scores(self, block: _Block, weights: F32) -> F32s:
-        scores, of_slots = self._scratch(block)[0], self.layout.of_slots(weights)
-        gather(self._of_tokens, block.tokens, self._sums, of_slots, scores)
+    def _emissions(self, block: _Block, weights: F32) -> F32s:
+        emissions, of_pairs = self._workspace(block)[0], self.layout.of_pairs(weights)
+        sum_terms(self._of_tokens, block.tokens, self._bundle_emissions, of_pairs, emissions)
         if block.vectors is not None:
-            add_product(block.vectors, self.layout.matrix(weights), scores, False)
-        return scores
+            add_product(block.vectors, self.layout.matrix(weights), emissions, False)
+        return emissions
 
-    def _scratch(self, block: _Block) -> tuple[F32s, F32s]:
-        """This thread's room for a block's scores and residuals."""
-        room: Any = getattr(self._own, "room", ())
+    def _residuals(self, block: _Block, chain: Chain, weights: F32) -> tuple[float, F64, F32s]:
+        """The block's log Z less its gold emissions, its edges' expected uses, its residuals."""
+        emissions, residuals = self._emissions(block, weights), self._workspace(block)[1]
+        log_z, edge_counts = chain.expectations(
+            emissions, block.starts, block.lengths, residuals, block.importance
+        )
+        gold = block.tokens, self.layout.gold_states, self.graph.wiring.column
+        gold_score = subtract_gold(emissions, residuals, *gold, block.lengths, block.importance)
+        return log_z - gold_score, edge_counts, residuals
+
+    def _workspace(self, block: _Block) -> tuple[F32s, F32s]:
+        """This thread's tables for a block's emissions and residuals."""
+        both: Any = getattr(self._of_thread, "workspace", ())
         tokens = len(block.tokens)
-        if len(room) < 2 * tokens:
-            room = self._own.room = table(2 * tokens, self.graph.columns)
-        return room[:tokens], room[tokens : 2 * tokens]
+        if len(both) < 2 * tokens:
+            both = self._of_thread.workspace = table(2 * tokens, self.graph.columns)
+        return both[:tokens], both[tokens : 2 * tokens]
 
 
 def emissions_of(graph: Graph, design: Design, learned: "Learned") -> F32s:
     """The emissions of the design's counted tokens, in order, as training computes them."""
     weights = learned.feature_weights
-    of_bundles, of_tokens = _recipes(design, weights)
-    bundles = np.arange(len(of_bundles.links.bounds) - 1, dtype=np.int32)
+    of_bundles, of_tokens = _terms(design, weights)
+    bundles = np.arange(of_bundles.rows, dtype=np.int32)
+    bundle_emissions = table(len(bundles), graph.columns)
+    for some in slice(design.common_features), slice(design.common_features, None):
+        sum_terms(of_bundles, bundles[some], bundle_emissions, weights.data, bundle_emissions[some])
     tokens = np.flatnonzero(design.counted).astype(np.int32)
-    sums, emissions = table(len(bundles), graph.columns), table(len(tokens), graph.columns)
-    for rows in slice(design.singles), slice(design.singles, None):
-        gather(of_bundles, bundles[rows], sums, weights.data, sums[rows])
-    gather(of_tokens, tokens, sums, weights.data, emissions)
+    emissions = table(len(tokens), graph.columns)
+    sum_terms(of_tokens, tokens, bundle_emissions, weights.data, emissions)
     if design.vectors is not None:
         for start in range(0, len(tokens), _VECTORS_AT_ONCE):
-            rows = slice(start, start + _VECTORS_AT_ONCE)
-            add_product(design.vectors[tokens[rows]], learned.matrix, emissions[rows], False)
+            some = slice(start, start + _VECTORS_AT_ONCE)
+            add_product(design.vectors[tokens[some]], learned.matrix, emissions[some], False)
     return emissions
 
 
-def _recipes(design: Design, weighted: Matrix) -> tuple[Recipe, Recipe]:
-    """For the table's rows, and for the tokens. The second is the design itself, not a copy."""
-    attributes, (uses, bundles) = design.direct.shape[1], design.bundled
-    rows = numbering(bundles.indices[: design.singles], attributes).take(bundles.indices)
-    rows[: design.singles] = -1
-    links, loose = (
-        ones(columns[kept], np.append(0, kept.cumsum())[bundles.indptr], attributes)
-        for columns, kept in [(rows, rows >= 0), (bundles.indices, rows < 0)]
+def _terms(design: Design, pairs: Matrix) -> tuple[Terms, Terms]:
+    """What the bundles' emissions are sums of, and what the tokens' are.
+
+    Where a bundle has a common feature, it adds that feature's bundle instead of its weights. The
+    tokens' terms are the design's matrices themselves, not copies.
+    """
+    features, (uses, bundles) = design.direct.shape[1], design.bundled
+    common = slice(design.common_features)
+    as_bundle = numbering(bundles.indices[common], features).take(bundles.indices)
+    as_bundle[common] = -1
+    inner_bundles, inner_features = (
+        ones(columns[kept], np.append(0, kept.cumsum())[bundles.indptr], features)
+        for columns, kept in [(as_bundle, as_bundle >= 0), (bundles.indices, as_bundle < 0)]
     )
-    slots = _sparse(weighted)
+    weighted = Sparse.of(pairs)
     return (
-        Recipe(_sparse(links), _sparse(loose), slots),
-        Recipe(_sparse(uses), _sparse(design.direct), slots),
+        Terms(Sparse.of(inner_bundles), Sparse.of(inner_features), weighted),
+        Terms(Sparse.of(uses), Sparse.of(design.direct), weighted),
     )
 
 
-def _sparse(matrix: Matrix) -> Sparse:
-    values = np.empty(0) if only_ones(matrix) else matrix.data
-    bounds, columns = (a.astype(np.int32, copy=False) for a in (matrix.indptr, matrix.indices))
-    return Sparse(bounds.view(np.uint32), columns.view(np.uint32), np.asarray(values, np.float32))
-
-
-def _blocks(design: Design, size: int) -> Iterator[tuple[I32, I32]]:
-    """Each block's tokens, and the lengths of its sequences. Blocks hold whole batches of lanes."""
+def _blocks(design: Design, size: int) -> Iterator[_Block]:
+    """The counted sequences, longest first, in whole batches of lanes up to about `size` tokens."""
     _, starts, lengths = longest_first(design.bounds)
     counted = design.counted[starts]
     starts, lengths = starts[counted], lengths[counted]
@@ -187,5 +210,5 @@ def _blocks(design: Design, size: int) -> Iterator[tuple[I32, I32]]:
         tokens += lengths[batch : batch + LANES].sum()
         if tokens >= size or batch + LANES >= len(lengths):
             part = slice(first, batch + LANES)
-            yield ranges(starts[part], lengths[part]), lengths[part]
+            yield _Block.of(design, starts[part], lengths[part])
             first, tokens = batch + LANES, 0

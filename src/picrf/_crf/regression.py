@@ -23,7 +23,7 @@ def regress(
     design = Design(np.arange(len(chosen) + 1, dtype=np.int32), chosen.astype(np.int32), features)
     both = sparse.csr_array(np.ones((features.shape[1], 2), np.float32))
     layout = lay_out(graph, design, keep_pairs=lambda pairs: both)
-    learned = learn(graph, arranged(design, layout.slots), layout, settings, threads)
+    learned = learn(graph, arranged(design, layout.pairs), layout, settings, threads)
     against, towards = learned.feature_weights.toarray().T
     # Each edge joins the boundary, which is the last state, to one of the two tags.
     biases = np.bincount(np.minimum(graph.source, graph.target), learned.transitions)

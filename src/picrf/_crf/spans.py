@@ -1,7 +1,18 @@
 """The probability that a span is exactly one entity. A span is (first token, last token, type).
 
-A walk along the span keeps each state's *share*: the part of the paths through it that have spelled
-the span so far. Shares times marginals sum to the probability of that much.
+It is the probability that the tokens have the tags which spell the entity. A tag may have several
+states, so a walk along the span keeps each state's *share*: the probability of the span's tags so
+far, given that the path is in state j at token t.
+
+    share[first, j] = 1
+    share[t, j]     = sum_i share[t-1, i] * p(i at t-1 | j at t)
+    p(tags from first to t) = sum_j share[t, j] * marginal[t, j]
+
+Here i runs over the states of the span's tag at t-1, and j over those of its tag at t.
+
+Under `iob2` and `io` no tag closes an entity, so the probability of going on with another inside
+tag is subtracted. Under `io` none opens one either, so the first share leaves out the paths that
+were already inside.
 """
 
 import math
@@ -27,8 +38,9 @@ from picrf._runtime.jit import (
 
 class Edges(NamedTuple):
     graph: Wiring
-    scores: F64
+    transitions: F64
     factors: F32
+    """exp(transitions)"""
 
 
 class Posterior(NamedTuple):
@@ -36,15 +48,18 @@ class Posterior(NamedTuple):
 
     marginals: F32s
     forwards: F32s
-    """By token and state."""
+    """Both by token and state. `forwards` are the alphas."""
     in_logs: U8
     """By sequence: whether its `forwards` are logarithms."""
     bounds: I32
 
 
 class Trellis(NamedTuple):
-    """A posterior in any layout. A token has a *place*, and its next is `stride` further on. Its
-    states' values lie `width` apart, from that place."""
+    """A flat view of marginals and alphas, be they a `Posterior`'s rows or the lattice's lanes.
+
+    The value of a state at a token is at `place + state * width`, and the next token's place is
+    `stride` further on.
+    """
 
     marginals: F32
     forwards: F32
@@ -52,7 +67,7 @@ class Trellis(NamedTuple):
     width: int
     in_logs: bool
     shares: F64s
-    """Room for two tokens' shares. A walk's nth token has row n % 2."""
+    """A workspace for two tokens' shares. A walk's nth token has row n % 2."""
 
 
 @allocating_helper
@@ -64,8 +79,7 @@ def trellis_of(posterior: Posterior, sequence: int, shares: F64s) -> Trellis:
 
 @kernel
 def span_probabilities(edges: Edges, posterior: Posterior, spelling: I32s, spans: I32s) -> F64:
-    """Where the last tag does not itself close an entity, one more step takes away the paths that
-    go on."""
+    """The probability that each span is exactly one entity. `spelling` is a `Scheme`'s."""
     result, shares = np.empty(len(spans)), np.empty((2, len(edges.graph.column)))
     for n in range(len(spans)):
         first, last, kind = spans[n, 0], spans[n, 1], spans[n, 2]
@@ -86,8 +100,8 @@ def span_probabilities(edges: Edges, posterior: Posterior, spelling: I32s, spans
 
 @helper
 def begin(edges: Edges, trellis: Trellis, place: int, tag: int, may_go_on: bool) -> float:
-    """The probability that an entity begins at `place` with `tag`. Under `io` the tag may instead
-    go on from the token before."""
+    """Start a walk: the probability that an entity begins at `place` with `tag`. `may_go_on` says
+    that the tag could instead continue an entity, as under `io`."""
     total, shares, states = 0.0, trellis.shares, states_of(edges.graph, tag)
     if may_go_on:
         for state in states:
@@ -101,7 +115,8 @@ def begin(edges: Edges, trellis: Trellis, place: int, tag: int, may_go_on: bool)
 
 @helper
 def go_on(edges: Edges, trellis: Trellis, first: int, step: int, before: int, tag: int) -> float:
-    """The probability of the walk from the place `first`, with `tag` at `step` after `before`."""
+    """Extend the walk that began at the place `first`, from the tag `before` to `tag` at token
+    `step` of the span. Return the probability of all its tags so far."""
     total, place, row = 0.0, first + step * trellis.stride, step & 1
     for state in states_of(edges.graph, tag):
         share = _share(edges, trellis, place, state, before, 1 - row)
@@ -117,22 +132,23 @@ def states_of(graph: Wiring, tag: int) -> range:
 
 @helper
 def _share(edges: Edges, trellis: Trellis, place: int, state: int, before: int, row: int) -> float:
-    """The share that a state takes over from the states of the tag `before`. Given the text,
+    """The share of a state, from `shares[row]` of the states of the tag `before`. Given the text,
 
-    P(state[t-1] = i | state[t] = j)  is proportional to  alpha[t-1, i] * factor[i->j]
+    p(i at t-1 | j at t) = alpha[t-1, i] * factor[i->j] / sum_k alpha[t-1, k] * factor[k->j]
     """
-    (graph, scores, factors), (_, forwards, stride, width, in_logs, shares) = edges, trellis
+    (graph, transitions, factors), (_, forwards, stride, width, in_logs, shares) = edges, trellis
     edge, stop = graph.in_bounds[state], graph.in_bounds[state + 1]
+    # The edge from the boundary, which comes last, serves a sequence's first token only.
     stop = np.uint32(stop - (graph.source[stop - 1] == len(graph.column) - 1))
     low, high = graph.tag_bounds[np.uint32(before)], graph.tag_bounds[np.uint32(before + 1)]
     greatest, part, whole = -1e300, 0.0, 1e-300
     for each in range(edge, stop if in_logs else edge):
         alpha = forwards[place - stride + graph.source[each] * width]
-        greatest = max(greatest, alpha + scores[each])
+        greatest = max(greatest, alpha + transitions[each])
     for each in range(edge, stop):
         source = graph.source[each]
         alpha = np.float64(forwards[np.uint64(place - stride + source * width)])
-        odds = math.exp(alpha + scores[each] - greatest) if in_logs else alpha * factors[each]
+        odds = math.exp(alpha + transitions[each] - greatest) if in_logs else alpha * factors[each]
         whole += odds
         part += odds * shares[np.uint32(row), source] if low <= source < high else 0.0
     return part / whole

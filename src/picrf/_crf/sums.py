@@ -1,4 +1,4 @@
-"""The linear part of training: from weights to rows of scores, and the gradient back again."""
+"""The linear part of training: from weights to emissions, and the gradient back again."""
 
 from typing import NamedTuple
 
@@ -6,101 +6,124 @@ import numpy as np
 
 from picrf._crf.graph import Wiring
 from picrf._runtime.jit import F32, I32, U32, F32s, helper, kernel
+from picrf._runtime.matrices import Matrix, only_ones
 from picrf._runtime.simd import LANES, fma, load, prefetch, splat, store
 
-_LINKS_AHEAD, _ROWS_AHEAD, _ATTRIBUTES_AHEAD = 24, 16, 8
-_ONE = np.uint64(1)
+_BUNDLES_AHEAD, _ROWS_AHEAD, _FEATURES_AHEAD = 24, 16, 8
+"""How far ahead to prefetch. These loops wait for memory, not for arithmetic."""
+_ONE = np.uint64(1)  # An unsigned index spares Numba's test for a negative one.
 
 
 class Sparse(NamedTuple):
-    """A matrix as kernels take it."""
+    """A CSR matrix as kernels take it."""
 
     bounds: U32
     columns: U32
     values: F32
     """Left empty when all are 1."""
 
+    @classmethod
+    def of(cls, matrix: Matrix) -> "Sparse":
+        values = np.empty(0) if only_ones(matrix) else matrix.data
+        bounds, columns = (a.astype(np.int32, copy=False) for a in (matrix.indptr, matrix.indices))
+        return cls(bounds.view(np.uint32), columns.view(np.uint32), np.asarray(values, np.float32))
 
-class Recipe(NamedTuple):
-    """How rows are made. Each is a sum of whole rows of a table, and of single weights."""
 
-    links: Sparse
-    """By row: the table's rows that it adds,"""
-    loose: Sparse
-    """and the attributes whose weights it adds one by one."""
-    slots: Sparse
-    """By attribute: the columns of its weights."""
+class Terms(NamedTuple):
+    """What some rows of emissions are sums of. A row is a token's, or a bundle's."""
+
+    bundles: Sparse
+    """By row: the bundles whose emissions it adds, a SIMD vector at a time."""
+    features: Sparse
+    """By row: the features whose weights it adds, one weight at a time."""
+    pairs: Sparse
+    """By feature: the columns in which it has a weight. The weights lie in this order."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.features.bounds) - 1
 
 
 @kernel
-def gather(recipe: Recipe, chosen: I32, source: F32s, weights: F32, rows: F32s) -> None:
-    """Make the chosen rows of the recipe. `weights` are those of the slots."""
-    _pass_links(recipe.links, chosen, source, rows, False)
-    _pass_loose(recipe, chosen, weights, rows, False)
+def sum_terms(terms: Terms, rows: I32, of_bundles: F32s, weights: F32, emissions: F32s) -> None:
+    """With r = rows[n],
+
+    emissions[n, c] = sum_b bundles[r, b] * of_bundles[b, c] + sum_f features[r, f] * weight[f, c]
+    """
+    _pass_bundles(terms.bundles, rows, of_bundles, emissions, False)
+    _pass_features(terms, rows, weights, emissions, False)
 
 
 @kernel
-def scatter(recipe: Recipe, chosen: I32, source: F32s, weights: F32, rows: F32s) -> None:
-    """The transpose of `gather`: add the rows' gradient to that of the source and the weights."""
-    _pass_links(recipe.links, chosen, source, rows, True)
-    _pass_loose(recipe, chosen, weights, rows, True)
+def add_gradient(terms: Terms, rows: I32, of_bundles: F32s, of_weights: F32, of_rows: F32s) -> None:
+    """The transpose of `sum_terms`, on gradients. With r = rows[n],
+
+    of_bundles[b, c] += sum_n bundles[r, b] * of_rows[n, c]
+    of_weights[f, c] += sum_n features[r, f] * of_rows[n, c]
+    """
+    _pass_bundles(terms.bundles, rows, of_bundles, of_rows, True)
+    _pass_features(terms, rows, of_weights, of_rows, True)
 
 
 @helper
-def _next_row(matrix: Sparse, chosen: I32, n: int) -> np.uint64:
-    """`chosen[n]`. Sequences lie far apart, so later rows are fetched meanwhile."""
-    last = len(chosen) - 1
-    prefetch(matrix.bounds, chosen[np.uint64(min(n + 2 * _ROWS_AHEAD, last))])
-    later = np.uint64(chosen[np.uint64(min(n + _ROWS_AHEAD, last))])
+def _next_row(matrix: Sparse, rows: I32, n: int) -> np.uint64:
+    """`rows[n]`. Sequences lie far apart, so later rows are fetched meanwhile."""
+    last = len(rows) - 1
+    prefetch(matrix.bounds, rows[np.uint64(min(n + 2 * _ROWS_AHEAD, last))])
+    later = np.uint64(rows[np.uint64(min(n + _ROWS_AHEAD, last))])
     prefetch(matrix.columns, matrix.bounds[later])
-    return np.uint64(chosen[n])
+    return np.uint64(rows[n])
 
 
 @helper
-def _pass_links(matrix: Sparse, chosen: I32, source: F32s, rows: F32s, back: bool) -> None:
-    """Make each row the sum of its links or, if `back`, add it to each of them."""
-    (bounds, links, values), width = matrix, rows.shape[1]
-    last = len(links) - 1
-    for n in range(len(chosen)):
-        row = _next_row(matrix, chosen, n)
+def _pass_bundles(matrix: Sparse, rows: I32, of_bundles: F32s, of_rows: F32s, back: bool) -> None:
+    """Make each row the sum of its bundles or, if `back`, add it to each of them."""
+    (bounds, bundles, values), width = matrix, of_rows.shape[1]
+    last = len(bundles) - 1
+    for n in range(len(rows)):
+        row = _next_row(matrix, rows, n)
         for chunk in range(0, width, LANES):
-            own = load(rows, n * width + chunk) if back else splat(0.0)
-            for link in range(bounds[row], bounds[row + _ONE]):
-                prefetch(source, links[np.uint64(min(link + _LINKS_AHEAD, last))] * width + chunk)
-                value = values[link] if len(values) else np.float32(1)
-                place = links[link] * width + chunk
+            vector = load(of_rows, n * width + chunk) if back else splat(0.0)
+            for entry in range(bounds[row], bounds[row + _ONE]):
+                coming = bundles[np.uint64(min(entry + _BUNDLES_AHEAD, last))]
+                prefetch(of_bundles, coming * width + chunk)
+                value = values[entry] if len(values) else np.float32(1)
+                place = bundles[entry] * width + chunk
                 if back:
-                    store(source, place, fma(own, value, load(source, place)))
+                    store(of_bundles, place, fma(vector, value, load(of_bundles, place)))
                 else:
-                    own = fma(load(source, place), value, own)
+                    vector = fma(load(of_bundles, place), value, vector)
             if not back:
-                store(rows, n * width + chunk, own)
+                store(of_rows, n * width + chunk, vector)
 
 
 @helper
-def _pass_loose(recipe: Recipe, chosen: I32, weights: F32, rows: F32s, back: bool) -> None:
-    """Add the loose attributes' weights to the rows or, if `back`, the rows to the weights."""
-    (bounds, attributes, values), (slots, columns, _) = recipe.loose, recipe.slots
-    last = len(attributes) - 1
-    for n in range(len(chosen)):
-        row = _next_row(recipe.loose, chosen, n)
+def _pass_features(terms: Terms, rows: I32, weights: F32, of_rows: F32s, back: bool) -> None:
+    """Add to each row its features' weights or, if `back`, add the row to those weights."""
+    (bounds, features, values), (pair_bounds, columns, _) = terms.features, terms.pairs
+    last = len(features) - 1
+    for n in range(len(rows)):
+        row = _next_row(terms.features, rows, n)
         for entry in range(bounds[row], bounds[row + _ONE]):
-            prefetch(slots, attributes[np.uint64(min(entry + 2 * _ATTRIBUTES_AHEAD, last))])
-            coming = slots[attributes[np.uint64(min(entry + _ATTRIBUTES_AHEAD, last))]]
+            prefetch(pair_bounds, features[np.uint64(min(entry + 2 * _FEATURES_AHEAD, last))])
+            coming = pair_bounds[features[np.uint64(min(entry + _FEATURES_AHEAD, last))]]
             prefetch(columns, coming)
             prefetch(weights, coming)
-            attribute, value = attributes[entry], values[entry] if len(values) else np.float32(1)
-            for slot in range(slots[attribute], slots[attribute + _ONE]):
+            feature, value = features[entry], values[entry] if len(values) else np.float32(1)
+            for pair in range(pair_bounds[feature], pair_bounds[feature + _ONE]):
                 if back:
-                    weights[slot] += value * rows[n, columns[slot]]
+                    weights[pair] += value * of_rows[n, columns[pair]]
                 else:
-                    rows[n, columns[slot]] += value * weights[slot]
+                    of_rows[n, columns[pair]] += value * weights[pair]
 
 
 @kernel
 def add_product(left: F32s, right: F32s, total: F32s, transposed: bool) -> None:
-    """total += left @ right, or left.T @ right. Unlike BLAS, it sums in one order on any thread
-    count and for any number of rows."""
+    """total += left @ right, or left.T @ right, for `table`s `right` and `total`.
+
+    BLAS rounds a row differently according to how many come with it, so a note's result would
+    depend on its batch. This keeps four rows in registers, and 128 of `right` in the cache.
+    """
     width, inner = total.shape[1], len(right)
     row_step, inner_step = (1, left.shape[1]) if transposed else (left.shape[1], 1)
     flat, last = left.ravel(), len(total) - 1
@@ -123,22 +146,36 @@ def add_product(left: F32s, right: F32s, total: F32s, transposed: bool) -> None:
 
 
 @kernel
-def subtract_gold(scores: F32s, marginals: F32s, tokens: I32, states: I32, columns: U32) -> float:
-    """Turn marginals into the gradient of the scores, and return the gold path's score.
+def subtract_gold(
+    emissions: F32s,
+    marginals: F32s,
+    tokens: I32,
+    states: I32,
+    columns: U32,
+    lengths: I32,
+    importance: F32,
+) -> float:
+    """Turn a block's marginals into residuals, and return the sum of its gold emissions. Each
+    sequence's are multiplied by its importance. Row n's gold state is `states[tokens[n]]`.
 
     It is done token by token: in a float32 sum over all tokens, the difference would drown.
     """
-    total = 0.0
-    for n, token in enumerate(tokens):
-        column = columns[states[token]]
-        total += scores[n, column]
-        marginals[n, column] -= 1
+    total, first, width = 0.0, 0, marginals.shape[1]
+    for sequence, length in enumerate(lengths):
+        for n in range(first, first + length):
+            column = columns[states[tokens[n]]]
+            total += np.float64(importance[sequence]) * emissions[n, column]
+            marginals[n, column] -= 1
+        if importance[sequence] != 1:
+            for place in range(first * width, (first + length) * width, LANES):
+                store(marginals, place, load(marginals, place) * importance[sequence])
+        first += length
     return total
 
 
 @kernel
 def trace(graph: Wiring, tags: I32, bounds: I32) -> tuple[I32, I32]:
-    """The one path that spells legal `tags`: each token's state, and each edge's uses."""
+    """Follow legal `tags` through the graph. Return each token's state, and each edge's uses."""
     boundary = len(graph.column) - 1
     states, uses = np.empty(len(tags), np.int32), np.zeros(len(graph.source), np.int32)
     for sequence in range(len(bounds) - 1):

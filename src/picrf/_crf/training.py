@@ -9,7 +9,7 @@ import numpy as np
 
 from picrf._crf.design import Design
 from picrf._crf.graph import Graph
-from picrf._crf.hessian import sketch
+from picrf._crf.hessian import approximate_hessian
 from picrf._crf.layout import Layout, usage
 from picrf._crf.objective import Objective
 from picrf._optimize.lbfgs import Settings, minimise
@@ -17,7 +17,8 @@ from picrf._runtime.jit import F32, F32s
 from picrf._runtime.matrices import Matrix
 from picrf._runtime.threads import ThreadPool
 
-_SKETCH_AT = (15, 45, 120)
+_HESSIAN_AT = (15, 45, 120)
+"""The iterations before which the Hessian is approximated anew."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,11 @@ class Summary:
 @dataclass(frozen=True)
 class Learned:
     transitions: F32
+    """By edge."""
     feature_weights: Matrix
+    """By feature and column."""
     matrix: F32s
+    """By dimension of the encoder's vectors, and column."""
     summary: Summary
 
 
@@ -46,11 +50,14 @@ def learn(
     threads: int,
     report: Callable[[int, float], None] = lambda iteration, loss: None,
 ) -> Learned:
+    """Minimise the penalised loss. `report` gets each iteration's number and loss.
+
+    Until the model is good enough to draw paths from, the preconditioner is a diagonal that
+    shortens the steps of the weights that are used often.
+    """
     with ThreadPool(threads) as pool:
         objective = Objective(graph, design, layout, pool)
-        measures = dict.fromkeys(
-            _SKETCH_AT, partial(sketch, objective, c1=settings.c1, c2=settings.c2)
-        )
+        from_hessian = partial(approximate_hessian, objective, c1=settings.c1, c2=settings.c2)
         began = time.perf_counter()
         weights, loss, iterations, converged = minimise(
             objective,
@@ -58,7 +65,7 @@ def learn(
             settings,
             pool,
             report,
-            measures=measures,
+            preconditioners=dict.fromkeys(_HESSIAN_AT, from_hessian),
         )
         seconds = (time.perf_counter() - began) / max(iterations, 1)
     padding = layout.matrix(weights)[:, graph.columns :].size

@@ -1,11 +1,18 @@
 """Minimise  f(w) + c1 * sum |w| + c2 * sum w^2  by L-BFGS, or by OWL-QN when c1 > 0.
 
-The two-loop recursion runs on the inner products of the remembered steps, so an iteration reads
-their vectors twice instead of four times. No sum goes through BLAS, whose last bits change with
-its thread count.
+The *history* holds the last few steps s[i], and the change y[i] that each made to the gradient.
+With the slope g and the preconditioner P, the two-loop recursion gives the next direction:
 
-Those vectors are most of training's memory. They only shape the path, so each number is kept as
-the upper half of its float32.
+    newest to oldest:  a[i] = s[i] . (g - sum_{j > i} a[j] y[j]) / (s[i] . y[i])
+                       r    = gamma * P (g - sum_i a[i] y[i])
+    oldest to newest:  b[i] = a[i] - y[i] . (r + sum_{j < i} b[j] s[j]) / (s[i] . y[i])
+    direction = -(r + sum_i b[i] s[i]),   where gamma = s . y / (y . P y) for the newest step
+
+It runs on a small table of those vectors' inner products, so an iteration reads the history twice
+instead of four times. No sum goes through BLAS, whose last bits change with its thread count.
+
+The history only shapes the path, so it keeps the upper 16 bits of each float32. With all 32, a
+model of seven million weights takes a fifth more memory to train.
 """
 
 import math
@@ -15,15 +22,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from picrf._optimize.preconditioner import Metric
+from picrf._optimize.preconditioner import Preconditioner
 from picrf._runtime.jit import F32, F64, U16, F64s, U16s, helper, kernel, summing_kernel
 from picrf._runtime.threads import ThreadPool
 
 _PIECE = 2**17  # Threads share out pieces of this fixed size.
 _RUN = 2**10  # Sums run this far in float32, inside the fastest cache.
-_HALF, _ROUNDING = np.uint32(16), np.uint32(2**15)
+_HALF, _ROUNDING = np.uint32(16), np.uint32(2**15)  # From a float32's bits to its upper half.
 
-Measure = Callable[[F32, float], Metric]
+MakePreconditioner = Callable[[F32, float], Preconditioner]
 """From the weights and their loss."""
 
 
@@ -86,52 +93,59 @@ def _move(old: F32, direction: F32, steepest: F32, length: float, signed: bool, 
 
 @kernel
 def _keep_difference(new: F32, old: F32, halves: U16) -> None:
+    """Store new - old in a row of the history."""
     for n in range(len(new)):
         halves[n] = (np.float32(new[n] - old[n]).view(np.uint32) + _ROUNDING) >> _HALF
 
 
 @helper
-def _whole(half: np.uint16) -> np.float32:
+def _widened(half: np.uint16) -> np.float32:
     return np.uint32(np.uint32(half) << _HALF).view(np.float32)
 
 
 @summing_kernel
-def _products(memory: U16s, begin: int, scale: F32, a: U16, b: F32) -> F64s:
-    """Each remembered vector's inner products with `a` and `b`. Even rows of `memory` are steps;
-    odd rows are changes of gradient, whose products are weighted by `scale`."""
-    totals = np.zeros((len(memory), 2))
+def _products(history: U16s, begin: int, scale: F32, a: U16, b: F32) -> F64s:
+    """The inner products of `a` and `b` with the piece of each row of `history` from `begin`. Even
+    rows are steps; odd rows are changes of gradient, whose products are weighted by `scale`."""
+    totals = np.zeros((len(history), 2))
     both = np.empty((4, _RUN), np.float32)
     for start in range(0, len(a), _RUN):
         run_a, run_b, run_scale = a[start:][:_RUN], b[start:][:_RUN], scale[start:][:_RUN]
         for n in range(len(run_a)):
-            both[0, n], both[1, n] = _whole(run_a[n]), run_b[n]
-            both[2, n], both[3, n] = _whole(run_a[n]) * run_scale[n], run_b[n] * run_scale[n]
-        for row in range(len(memory)):
-            vector, x, y = memory[row][begin + start :], both[row % 2 * 2], both[row % 2 * 2 + 1]
+            both[0, n], both[1, n] = _widened(run_a[n]), run_b[n]
+            both[2, n], both[3, n] = _widened(run_a[n]) * run_scale[n], run_b[n] * run_scale[n]
+        for row in range(len(history)):
+            vector, x, y = history[row][begin + start :], both[row % 2 * 2], both[row % 2 * 2 + 1]
             with_a = with_b = np.float32(0)
             for n in range(len(run_a)):
-                with_a += _whole(vector[n]) * x[n]
-                with_b += _whole(vector[n]) * y[n]
+                with_a += _widened(vector[n]) * x[n]
+                with_b += _widened(vector[n]) * y[n]
             totals[row, 0] += with_a
             totals[row, 1] += with_b
     return totals
 
 
 @summing_kernel
-def _combine(memory: U16s, begin: int, scale: F32, steepest: F32, mix: F32, direction: F32) -> None:
+def _combine(
+    history: U16s, begin: int, scale: F32, steepest: F32, mix: F32, direction: F32
+) -> None:
     """direction = sum of mix * steps + scale * (mix[-1] * steepest + sum of mix * changes)."""
     for start in range(0, len(direction), _RUN):
         out, run_scale, slope = direction[start:][:_RUN], scale[start:], steepest[start:]
         for n in range(len(out)):
             out[n] = mix[-1] * slope[n] * run_scale[n]
-        for row in range(0, len(memory), 2):
-            step, change = memory[row][begin + start :], memory[row + 1][begin + start :]
+        for row in range(0, len(history), 2):
+            step, change = history[row][begin + start :], history[row + 1][begin + start :]
             of_step, of_change = mix[row], mix[row + 1]
             for n in range(len(out)):
-                out[n] += of_step * _whole(step[n]) + of_change * _whole(change[n]) * run_scale[n]
+                out[n] += (
+                    of_step * _widened(step[n]) + of_change * _widened(change[n]) * run_scale[n]
+                )
 
 
 class _Point:
+    """Weights, and what is known there. `norm` is their length, and `slope` that of `steepest`."""
+
     def __init__(self, size: int, signed: bool) -> None:
         self.weights, self.gradient = np.zeros(size, np.float32), np.zeros(size, np.float32)
         self.steepest = np.zeros(size, np.float32) if signed else self.gradient
@@ -139,30 +153,42 @@ class _Point:
 
 
 class _Search:
+    """The optimiser's state. It stands `here`, and tries `there`."""
+
     def __init__(
         self,
         function: Callable[[F32, F32], float],
-        metric: Metric,
+        preconditioner: Preconditioner,
         settings: Settings,
         pool: ThreadPool,
     ) -> None:
-        self.function, self.metric, self.settings, self.pool = function, metric, settings, pool
-        size, memories = len(metric.scale), settings.memories
+        self.function, self.preconditioner, self.settings, self.pool = (
+            function,
+            preconditioner,
+            settings,
+            pool,
+        )
+        size, memories = len(preconditioner.scale), settings.memories
         self.here = _Point(size, settings.c1 > 0)
-        self._make_room()
-        self.memory = np.zeros((2 * memories, size), np.uint16)
-        self.remembered: list[int] = []  # Places in memory, oldest first.
+        self._make_workspace()
+        self.history = np.zeros((2 * memories, size), np.uint16)
+        """Row 2i is s[i], and row 2i + 1 is y[i]."""
+        self.remembered: list[int] = []
+        """The places i that are in use, oldest first."""
         self.with_change = np.zeros((2 * memories, memories))
+        """[2i, j] is s[i] . y[j], and [2i + 1, j] is y[i] . P y[j]."""
         self.with_slope = np.zeros(2 * memories)
-        self.solved = np.zeros((memories + 1, 0))  # `metric.solve` of each change, and the slope.
+        """[2i] is s[i] . g, and [2i + 1] is y[i] . P g."""
+        self.solved = np.zeros((memories + 1, 0))
+        """P y[i] for each i, and then P g, on the preconditioner's block."""
 
-    def _make_room(self) -> None:
-        """What one step works in."""
-        self.there = _Point(len(self.metric.scale), self.settings.c1 > 0)
-        self.direction = np.zeros(len(self.metric.scale), np.float32)
+    def _make_workspace(self) -> None:
+        self.there = _Point(len(self.preconditioner.scale), self.settings.c1 > 0)
+        self.direction = np.zeros(len(self.preconditioner.scale), np.float32)
 
     def _over_pieces(self, work: Callable[[slice], Any]) -> Any:
-        count = -(-len(self.metric.scale) // _PIECE)
+        """Share the vectors out among the threads, and sum what `work` returns, if anything."""
+        count = -(-len(self.preconditioner.scale) // _PIECE)
         results = self.pool.run(count, lambda n: work(slice(n * _PIECE, (n + 1) * _PIECE)))
         return None if results[0] is None else sum(results)
 
@@ -181,38 +207,40 @@ class _Search:
         return min(free) if free else self.remembered[0]
 
     def aim(self) -> None:
-        """The two-loop recursion."""
+        """Set `direction` by the two-loop recursion. With no history, it has length 1 under P."""
         places, with_change, with_slope = self.remembered, self.with_change, self.with_slope
-        mix = np.zeros(len(self.memory) + 1)
+        mix = np.zeros(len(self.history) + 1)
         if places:
             newest = places[-1]
             gamma = with_change[2 * newest, newest] / with_change[2 * newest + 1, newest]
         else:
-            slope, stiff = self.here.steepest, self.here.steepest[self.metric.stiff]
-            self.solved[-1] = self.metric.solve(stiff, stiff)[0]
-            length = (slope**2 * self.metric.scale).sum(dtype=np.float64)
-            gamma = 1 / math.sqrt(length + (stiff * self.solved[-1]).sum())
-        alpha, steps = np.zeros(self.settings.memories), np.zeros(self.settings.memories)
+            slope, in_block = self.here.steepest, self.here.steepest[self.preconditioner.block]
+            self.solved[-1] = self.preconditioner.solve(in_block, in_block)[0]
+            length = (slope**2 * self.preconditioner.scale).sum(dtype=np.float64)
+            gamma = 1 / math.sqrt(length + (in_block * self.solved[-1]).sum())
+        a, b = np.zeros(self.settings.memories), np.zeros(self.settings.memories)
         for i in reversed(places):
-            inner = with_slope[2 * i] - (alpha * with_change[2 * i]).sum()
-            alpha[i] = inner / with_change[2 * i, i]
+            inner = with_slope[2 * i] - (a * with_change[2 * i]).sum()
+            a[i] = inner / with_change[2 * i, i]
         for i in places:
-            inner = gamma * (with_slope[2 * i + 1] - (alpha * with_change[2 * i + 1]).sum())
-            inner += (steps * with_change[0::2, i]).sum()
-            steps[i] = alpha[i] - inner / with_change[2 * i, i]
-        mix[0:-1:2], mix[1::2], mix[-1] = -steps, gamma * alpha, -gamma
+            inner = gamma * (with_slope[2 * i + 1] - (a * with_change[2 * i + 1]).sum())
+            inner += (b * with_change[0::2, i]).sum()
+            b[i] = a[i] - inner / with_change[2 * i, i]
+        mix[0:-1:2], mix[1::2], mix[-1] = -b, gamma * a, -gamma
         single, steepest = mix.astype(np.float32), self.here.steepest
 
-        direction, scale = self.direction, self.metric.scale
+        direction, scale = self.direction, self.preconditioner.scale
         self._over_pieces(
-            lambda p: _combine(self.memory, p.start, scale[p], steepest[p], single, direction[p])
+            lambda p: _combine(self.history, p.start, scale[p], steepest[p], single, direction[p])
         )
-        direction[self.metric.stiff] += (np.append(mix[1::2], -gamma)[:, None] * self.solved).sum(0)
+        of_solved = np.append(mix[1::2], -gamma)
+        direction[self.preconditioner.block] += (of_solved[:, None] * self.solved).sum(0)
         if self.settings.c1:  # A weight leaves zero only downhill.
             direction *= (direction * steepest < 0) | (self.here.weights != 0)
 
     def step(self) -> bool:
-        """Go along the direction, as far as lowers the loss enough. False if nowhere does."""
+        """A backtracking line search: take the first length at which the loss falls by 1e-4 of
+        what the slope predicts (Armijo's rule). False if there is none."""
         here, there, length, signed = self.here, self.there, 1.0, self.settings.c1 > 0
         for _ in range(self.settings.max_linesearch):
             predicted = self._over_pieces(
@@ -238,11 +266,12 @@ class _Search:
         return False
 
     def remember(self) -> None:
+        """Add the last step to the history, unless its curvature s . y is not positive."""
         here, there, place = self.here, self.there, self._next_place()
 
         def subtract(p: slice) -> None:
-            _keep_difference(here.weights[p], there.weights[p], self.memory[2 * place, p])
-            _keep_difference(here.gradient[p], there.gradient[p], self.memory[2 * place + 1, p])
+            _keep_difference(here.weights[p], there.weights[p], self.history[2 * place, p])
+            _keep_difference(here.gradient[p], there.gradient[p], self.history[2 * place + 1, p])
 
         self._over_pieces(subtract)
         self._multiply(place)
@@ -250,22 +279,23 @@ class _Search:
         if (self.with_change[2 * place : 2 * place + 2, place] > 0).all():
             self.remembered.append(place)
 
-    def remeasure(self, measure: Measure) -> None:
-        del self.metric, self.there, self.direction  # Measuring needs their memory.
-        self.metric = measure(self.here.weights, self.here.loss)
-        self.solved = np.zeros((len(self.solved), len(self.metric.stiff)))
-        self._make_room()
+    def precondition(self, make: MakePreconditioner) -> None:
+        del self.preconditioner, self.there, self.direction  # To free their memory meanwhile.
+        self.preconditioner = make(self.here.weights, self.here.loss)
+        self.solved = np.zeros((len(self.solved), len(self.preconditioner.block)))
+        self._make_workspace()
         for place in self.remembered:
             self._multiply(place)
 
     def _multiply(self, place: int) -> None:
-        """The products of all that is remembered with the change at `place`, and with the slope."""
-        change, slope, metric = self.memory[2 * place + 1], self.here.steepest, self.metric
+        """Bring up to date the inner products with y[place], and with the slope."""
+        change, slope = self.history[2 * place + 1], self.here.steepest
+        scale, block = self.preconditioner.scale, self.preconditioner.block
         products = self._over_pieces(
-            lambda p: _products(self.memory, p.start, metric.scale[p], change[p], slope[p])
+            lambda p: _products(self.history, p.start, scale[p], change[p], slope[p])
         )
-        changes = (self.memory[1::2, metric.stiff].astype(np.uint32) << _HALF).view(np.float32)
-        self.solved[[place, -1]] = metric.solve(changes[place], slope[metric.stiff])
+        changes = (self.history[1::2, block].astype(np.uint32) << _HALF).view(np.float32)
+        self.solved[[place, -1]] = self.preconditioner.solve(changes[place], slope[block])
         products[1::2] += (changes[:, None] * self.solved[[place, -1]]).sum(2)
         self.with_change[:, place], self.with_slope = products.T
         self.with_change[2 * place + 1] = products[1::2, 0]
@@ -278,12 +308,15 @@ def minimise(
     pool: ThreadPool,
     report: Callable[[int, float], None],
     start: F32 | None = None,
-    measures: Mapping[int, Measure] | None = None,
+    preconditioners: Mapping[int, MakePreconditioner] | None = None,
 ) -> Minimum:
-    """`function(weights, gradient)` writes the gradient of f and returns its value. The metric
-    starts as the diagonal `scale`; `measures` give better ones, before their iterations."""
-    search = _Search(function, Metric(scale), settings, pool)
-    del scale  # A later metric frees it.
+    """`function(weights, gradient)` writes the gradient of f and returns its value.
+
+    The preconditioner starts as the diagonal `scale`. `preconditioners[n]` makes the one to use
+    after n iterations.
+    """
+    search = _Search(function, Preconditioner(scale), settings, pool)
+    del scale  # A later preconditioner frees it.
     if start is not None:
         search.here.weights[:] = start
     search.evaluate(search.here)
@@ -296,8 +329,8 @@ def minimise(
         )
         if flat or stalled or iterations == settings.max_iterations:
             return Minimum(here.weights, here.loss, iterations, flat or stalled)
-        if measures and iterations in measures:
-            search.remeasure(measures[iterations])
+        if preconditioners and iterations in preconditioners:
+            search.precondition(preconditioners[iterations])
         search.aim()
         if search.step():
             search.remember()

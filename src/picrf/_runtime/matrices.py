@@ -1,8 +1,10 @@
 """Sparse matrices of very many columns, whose entries are mostly ones.
 
 SciPy's sums, products and choices of columns each take time for every column, which for a block of
-tokens is most of their work. These take time for the entries alone. They may leave several entries
-in one cell, which stand for their sum.
+tokens is most of their work. These take time for the entries alone, and store no ones: with
+SciPy's, training on a large corpus takes a fifth more memory or worse.
+
+They may leave several entries in one cell, which stand for their sum.
 """
 
 from typing import Any
@@ -18,7 +20,7 @@ Matrix = Any
 
 
 def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int32]:
-    """The ranges, one after another."""
+    """`arange(start, start + length)` for each start and length, concatenated."""
     ends = lengths.cumsum(dtype=np.int32)
     shifts = (starts - ends + lengths).astype(np.int32).repeat(lengths)
     shifts += np.arange(len(shifts), dtype=np.int32)
@@ -49,12 +51,12 @@ def only_ones(matrix: Matrix) -> bool:
 
 
 def slim(matrix: Matrix) -> Matrix:
-    """The matrix, as `ones` if it holds nothing else."""
+    """The same matrix, which stores no values if all of them are 1."""
     return ones(matrix.indices, matrix.indptr, matrix.shape[1]) if only_ones(matrix) else matrix
 
 
 def stacked(parts: list[Matrix]) -> Matrix:
-    """The parts' rows, one after another. It empties the list."""
+    """The parts' rows, one after another. It empties the list, to free their memory."""
     lengths = np.concatenate([[0], *(np.diff(part.indptr) for part in parts)], dtype=np.int32)
     matrix = ones(
         np.concatenate([part.indices for part in parts]),
@@ -77,12 +79,14 @@ def rows_of(matrix: Matrix, rows: NDArray[Any]) -> Matrix:
 
 
 def added(a: Matrix, b: Matrix) -> Matrix:
+    """a + b"""
     both = sparse.hstack([a, b], "csr", np.float32)
     both.indices[both.indices >= a.shape[1]] -= a.shape[1]
     return sparse.csr_array((both.data, both.indices, both.indptr), a.shape)
 
 
 def product(a: Matrix, b: Matrix) -> Matrix:
+    """a @ b"""
     rows = rows_of(b, a.indices)
     values = rows.data * a.data.repeat(np.diff(rows.indptr))
     return sparse.csr_array((values, rows.indices, rows.indptr[a.indptr]), (a.shape[0], b.shape[1]))

@@ -1,4 +1,4 @@
-"""A vector of sixteen float32 lanes, for use inside kernels.
+"""SIMD: a vector of sixteen float32 lanes, for use inside kernels.
 
 Numba does not vectorise the lattice's loops well on its own. These operations are plain LLVM,
 which maps them to whatever the CPU has: one AVX-512 register, two of AVX2, four of NEON or SSE.
@@ -139,14 +139,14 @@ def add_lanes(typing: Any, vector: Any) -> Any:
 
 
 @_operation
-def lanes_above(typing: Any, vector: Any, least: Any) -> Any:
-    """A whole number with a bit set for each lane that is greater than `least`."""
+def lanes_above(typing: Any, vector: Any, threshold: Any) -> Any:
+    """A whole number with a bit set for each lane that is greater than `threshold`."""
 
-    def emit(builder: Any, vector: Any, least: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered(">", vector, least), ir.IntType(LANES))
+    def emit(builder: Any, vector: Any, threshold: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", vector, threshold), ir.IntType(LANES))
         return builder.zext(bits, ir.IntType(64))
 
-    return types.int64(vector, least), _lanewise((vector, least), emit)[1]
+    return types.int64(vector, threshold), _lanewise((vector, threshold), emit)[1]
 
 
 @_operation
@@ -243,19 +243,20 @@ def exp(x: Vector) -> Vector:
 
 @helper
 def scratch(size: int) -> F32:
-    """Zeros that start on a cache line, for a kernel's own use."""
-    room = np.zeros(size + LANES, np.float32)
-    skip = -np.int64(room.ctypes.data // 4) % LANES
-    return room[skip : skip + size]
+    """Zeros that start on a cache line, as a kernel's workspace."""
+    buffer = np.zeros(size + LANES, np.float32)
+    skip = -np.int64(buffer.ctypes.data // 4) % LANES
+    return buffer[skip : skip + size]
 
 
 def padded(columns: int) -> int:
+    """Rounded up to whole vectors."""
     return -(-columns // LANES) * LANES
 
 
 def table(rows: int, columns: int, make: Callable[..., F32] = np.zeros) -> F32s:
-    """Zeros, or what `make` gives, in rows of whole vectors, each on a cache line of its own."""
+    """Zeros, or what `make` gives, in rows of whole vectors, each aligned to a cache line."""
     size = rows * padded(columns)
-    room = make(size + LANES, np.float32)
-    skip = -(room.__array_interface__["data"][0] // 4) % LANES
-    return room[skip : skip + size].reshape(rows, padded(columns))
+    buffer = make(size + LANES, np.float32)
+    skip = -(buffer.__array_interface__["data"][0] // 4) % LANES
+    return buffer[skip : skip + size].reshape(rows, padded(columns))

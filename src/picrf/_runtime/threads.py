@@ -33,11 +33,11 @@ def thread_count(threads: int | None) -> int:
 
 
 class ThreadPool:
-    """The calling thread and its helpers."""
+    """The calling thread, and `threads - 1` workers."""
 
     def __init__(self, threads: int) -> None:
-        self._helpers = threads - 1
-        self._pool = ThreadPoolExecutor(max(self._helpers, 1))
+        self._workers = threads - 1
+        self._pool = ThreadPoolExecutor(max(self._workers, 1))
 
     def __enter__(self) -> Self:
         return self
@@ -48,8 +48,11 @@ class ThreadPool:
     def run(
         self, count: int, work: Callable[[int], Any], then: Callable[[int], None] | None = None
     ) -> list[Any]:
-        """`work` on each block at once. The same thread goes on to `then`, a block at a time and
-        in order, which is where sums that blocks share belong."""
+        """The results of `work(block)` for `count` blocks, which run in parallel.
+
+        After a block's `work`, the same thread calls `then(block)`. Those calls come one at a time
+        and in order, so a sum that they add to is rounded alike on any number of threads.
+        """
         results: list[Any] = [None] * count
         tickets, failed = itertools.count(), threading.Event()
         turns = [threading.Lock() for _ in range(count + 1)]
@@ -70,11 +73,11 @@ class ThreadPool:
                 failed.set()
                 raise
 
-        helpers = [self._pool.submit(serve) for _ in range(min(self._helpers, count - 1))]
+        workers = [self._pool.submit(serve) for _ in range(min(self._workers, count - 1))]
         serve()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        for worker in workers:
+            if not worker.cancel():
+                worker.result()
         return results
 
 
@@ -83,7 +86,7 @@ def map_in_order(
 ) -> Iterator[Result]:
     """A lazy `map` that keeps a few items ahead. If `items` fails, earlier results come first.
 
-    The caller is one of the threads: until the next result is ready, it takes items that no helper
+    The caller is one of the threads: until the next result is ready, it takes items that no worker
     has begun.
     """
     if threads == 1:

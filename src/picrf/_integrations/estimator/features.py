@@ -16,8 +16,6 @@ from picrf._errors import PicrfError
 _entry = struct.Struct("=if").pack
 """An attribute's number, and its value."""
 
-UNKNOWN = -1
-_NOTHING = _entry(UNKNOWN, 0)
 _LARGEST_VALUE = 1e12
 _COLLECTIONS = (Mapping, list, set, frozenset, tuple)
 
@@ -83,13 +81,13 @@ class _Memo(dict[Any, bytes]):
     """The entries of features. It keeps none of an unknown attribute or of a value other than 0
     or 1, so it grows no larger than the model, and holds no word of the notes that it reads."""
 
-    def __init__(self, number_of: Numberer) -> None:
-        self._number_of = number_of
+    def __init__(self, number_of: Numberer, unknown: int) -> None:
+        self._number_of, self._unknown = number_of, _entry(unknown, 0)
 
     def _learn(self, feature: object, name: str, value: float) -> bytes:
         number = self._number_of(name)
         if number is None:
-            return _NOTHING
+            return self._unknown
         entry = _entry(number, value)
         if value in (0, 1):
             self[feature] = entry
@@ -114,11 +112,11 @@ class _Strings(_Memo):
 
 
 class Reader:
-    """`number_of` gives an attribute's number, or None to ignore it."""
+    """`number_of` gives an attribute's number, or None for one that is to get `unknown`."""
 
-    def __init__(self, number_of: Numberer) -> None:
-        self._of_items = partial(map, _Items(number_of).__getitem__)
-        self._of_strings = partial(map, _Strings(number_of).__getitem__)
+    def __init__(self, number_of: Numberer, unknown: int = 0) -> None:
+        self._of_items = partial(map, _Items(number_of, unknown).__getitem__)
+        self._of_strings = partial(map, _Strings(number_of, unknown).__getitem__)
 
     def read(self, sequence: Any, place: str) -> tuple[bytes, list[int]]:
         """A sequence's entries, and how many each token has."""

@@ -19,7 +19,7 @@ from picrf._integrations.estimator.arguments import Arguments
 from picrf._integrations.estimator.features import Reader, iterated, listed, text
 from picrf._integrations.estimator.labels import graph_of
 from picrf._integrations.estimator.tagger import Tagger
-from picrf._runtime.jit import I32
+from picrf._runtime.jit import F64, I32
 from picrf._runtime.matrices import Matrix
 
 _ENDED = object()
@@ -90,7 +90,7 @@ def train(
     graph = graph_of(arguments.model_type, examples.labels)
     inner = np.maximum(graph.source, graph.target) < len(graph.states) - 1
 
-    def keep_edges(counts: I32) -> NDArray[np.bool_]:
+    def keep_edges(counts: F64) -> NDArray[np.bool_]:
         """There are no start or end weights."""
         return inner & (counts >= max(arguments.min_freq, not arguments.all_transitions))
 
@@ -103,7 +103,7 @@ def train(
         raise PicrfError(
             "There is no weight to learn. Give the tokens features, or lower min_freq."
         )
-    design = arranged(design, layout.slots)
+    design = arranged(design, layout.pairs)
     learned = learn(graph, design, layout, arguments.settings, threads, report)
 
     used = np.flatnonzero(np.diff(learned.feature_weights.indptr))

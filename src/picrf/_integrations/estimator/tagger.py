@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -11,11 +11,11 @@ import numpy as np
 from picrf import _limits
 from picrf._crf.chain import Chain
 from picrf._crf.lattice import viterbi
+from picrf._crf.sums import Sparse, Terms, sum_terms
 from picrf._errors import PicrfError
 from picrf._files import StrPath, replacing
 from picrf._integrations.estimator.features import Reader, iterated
 from picrf._integrations.estimator.labels import MODEL_TYPES, graph_of, state_name
-from picrf._integrations.estimator.scoring import add_scores, best_path
 from picrf._runtime import container
 from picrf._runtime.jit import F32, I32, F32s
 from picrf._runtime.simd import table
@@ -23,6 +23,8 @@ from picrf._runtime.simd import table
 Result = TypeVar("Result")
 
 _BATCH_TOKENS = 2**12
+_NO_ROWS, _NO_COLUMNS, _ALL_ONES = table(0, 1), np.empty(0, np.uint32), np.empty(0, np.float32)
+_FIRST = np.zeros(1, np.int32)
 
 
 class Tagger:
@@ -44,14 +46,18 @@ class Tagger:
         container.require(len(transitions) == len(self._graph.source))
         self._chain = Chain(self._graph, transitions)
         self._label_of_state = np.array(labels, object)[self._graph.tag[:-1]]
-        self._reader = Reader({name: n for n, name in enumerate(attributes)}.get)
+        self._reader = Reader({name: n for n, name in enumerate(attributes)}.get, len(attributes))
+        self._pairs = Sparse(
+            np.append(bounds, bounds[-1]).view(np.uint32), columns.view(np.uint32), _ALL_ONES
+        )
 
     def best(self, sequence: Any) -> list[str]:
         """`best_of_each` for one sequence, with none of a batch's bookkeeping."""
         entries, counts = self._reader.read(sequence, "xseq")
-        numbers, sizes = np.frombuffer(bytearray(entries), np.int32), np.array(counts, np.int32)
-        labels, wiring = len(self.labels), self._graph.wiring
-        states = best_path(numbers, sizes, *self._state_weights, labels, wiring, self._transitions)
+        if not counts:
+            return []
+        emissions, lengths = self._scores(entries, counts), np.array([len(counts)], np.int32)
+        states = viterbi(self._graph.wiring, self._transitions, emissions, _FIRST, lengths)
         return self._label_of_state[states].tolist()
 
     def best_of_each(self, sequences: Any, name: str = "X") -> Iterator[list[str]]:
@@ -91,11 +97,23 @@ class Tagger:
             bounds.append(len(counts))
         yield self._scores(entries, counts), np.array(bounds, np.int32)
 
-    def _scores(self, entries: bytearray, counts: list[int]) -> F32s:
-        scores = table(len(counts), len(self.labels))
-        numbers = np.frombuffer(entries, np.int32)
-        add_scores(numbers, np.array(counts, np.int32), *self._state_weights, scores)
-        return scores
+    def _scores(self, entries: bytes | bytearray, counts: list[int]) -> F32s:
+        tokens, pairs = len(counts), np.frombuffer(entries, np.uint32)
+        bounds = np.fromiter(accumulate(counts, initial=0), np.uint32, tokens + 1)
+        features = Sparse(bounds, pairs[0::2].copy(), pairs[1::2].copy().view(np.float32))
+        no_bundles = Sparse(np.zeros(tokens + 1, np.uint32), _NO_COLUMNS, _ALL_ONES)
+        emissions, rows = (
+            table(tokens, len(self.labels), np.empty),
+            np.arange(tokens, dtype=np.int32),
+        )
+        sum_terms(
+            Terms(no_bundles, features, self._pairs),
+            rows,
+            _NO_ROWS,
+            self._state_weights[2],
+            emissions,
+        )
+        return emissions
 
     @cached_property
     def state_features(self) -> dict[tuple[str, str], float]:

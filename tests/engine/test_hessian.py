@@ -3,21 +3,21 @@ from itertools import pairwise
 import numpy as np
 
 import picrf
-from picrf._crf import hessian as curvature
+from picrf._crf import hessian
 from picrf._demo import training_notes
 
 
 def test_the_model_does_not_depend_on_how_detours_are_shared_out(monkeypatch, tmp_path):
-    parts, differences, files = [], curvature._differences, []
+    parts, differences, files = [], hessian._differences, []
 
     def counted(*arguments):
         parts[-1] += 1
         return differences(*arguments)
 
-    monkeypatch.setattr(curvature, "_differences", counted)
+    monkeypatch.setattr(hessian, "_differences", counted)
     for tokens in (10**9, 500):
         parts.append(0)
-        monkeypatch.setattr(curvature, "_TOKENS_AT_ONCE", tokens)
+        monkeypatch.setattr(hessian, "_TOKENS_AT_ONCE", tokens)
         picrf.train(training_notes(), calibrate=False).save(tmp_path / "model")
         files.append((tmp_path / "model").read_bytes())
     assert 0 < parts[0] < parts[1]
@@ -25,23 +25,21 @@ def test_the_model_does_not_depend_on_how_detours_are_shared_out(monkeypatch, tm
 
 
 def test_a_detour_counts_its_weights_less_those_of_the_gold_path(monkeypatch):
-    calls, detours = [], curvature._detours
-    monkeypatch.setattr(
-        curvature, "_detours", lambda *given: calls.append(given) or detours(*given)
-    )
+    calls, detours = [], hessian._detours
+    monkeypatch.setattr(hessian, "_detours", lambda *given: calls.append(given) or detours(*given))
     picrf.train(training_notes()[:8], calibrate=False, max_iterations=16)
     graph, design, layout, paths = calls[0]
     path, gold, boundary = paths[0], layout.gold_states, len(graph.states) - 1
-    attributes = (design.direct + design.uses @ design.bundles).toarray()
-    slots, edges = layout.slots.tocoo(), list(zip(graph.source, graph.target, strict=True))
+    features = (design.direct + design.uses @ design.bundles).toarray()
+    pairs, edges = layout.pairs.tocoo(), list(zip(graph.source, graph.target, strict=True))
 
     def counts(states):
-        by_pair = attributes.T @ np.eye(graph.columns)[graph.column[states]]
+        by_pair = features.T @ np.eye(graph.columns)[graph.column[states]]
         by_edge, total = np.zeros(len(edges)), np.zeros(layout.size)
         for first, stop in pairwise(design.bounds):
             for edge in pairwise([boundary, *states[first:stop], boundary]):
                 by_edge[edges.index(edge)] += 1
-        total[-slots.nnz :] = by_pair[slots.coords]
+        total[-pairs.nnz :] = by_pair[pairs.coords]
         total[layout.edge_place] = by_edge @ layout.edges
         return total
 
