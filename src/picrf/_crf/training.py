@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from picrf._crf.design import Design
 from picrf._crf.graph import Graph
 from picrf._crf.hessian import approximate_hessian
 from picrf._crf.layout import Layout, usage
 from picrf._crf.objective import Objective
+from picrf._crf.weights import FeatureWeights, Weights
 from picrf._optimize.lbfgs import Settings, minimise
 from picrf._runtime.jit import F32, F32s
 from picrf._runtime.matrices import Matrix
@@ -40,6 +42,13 @@ class Learned:
     matrix: F32s
     """By dimension of the encoder's vectors, and column."""
     summary: Summary
+
+    def in_use(self, graph: Graph) -> tuple[NDArray[np.intp], Weights]:
+        """The features that got a weight other than zero, and the weights with just those."""
+        used = np.flatnonzero(np.diff(self.feature_weights.indptr))
+        rows = self.feature_weights[used]
+        bounds, columns = rows.indptr.astype(np.int32), rows.indices.astype(np.int32)
+        return used, Weights(graph, FeatureWeights(bounds, columns, rows.data), self.transitions)
 
 
 def learn(
