@@ -32,6 +32,9 @@ class Options:
 
     model_type: str = option("precursor", "The CRF to train.", choices=MODEL_TYPES)
     features: str = option("clinical", "The feature set.", choices=FEATURE_SETS)
+    template: str | None = option(
+        None, "Your own features for column files, in CRF++'s syntax.", metavar="FILE"
+    )
     scheme: str = option("bioes", "How entities are spelled as tags.", choices=SCHEMES)
     context: str = option("sentence", "What makes one sequence.", choices=CONTEXTS)
     types: tuple[str, ...] | None = option(None, "Learn only these entity types.", metavar="A,B")

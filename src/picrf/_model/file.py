@@ -47,6 +47,9 @@ def from_bytes(data: bytes) -> tuple[Options, dict[str, Any], tuple[Stage, ...]]
             header, arrays = from_format_1(header, arrays)
         record = {name: dict(header[name]) for name in ("versions", "corpus", "training")}
         _require_known(all(record["versions"][name] <= n for name, n in _LATEST_RULES.items()))
+        require(
+            type(record["versions"]["tokenizer"]) is int and record["versions"]["tokenizer"] > 0
+        )
         try:
             options = Options.of(**header["options"])
         except PicrfError:

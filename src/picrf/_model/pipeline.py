@@ -36,7 +36,8 @@ class Pipeline:
         return _BATCH_CHARACTERS // 2 if is_wide else _BATCH_CHARACTERS
 
     def tokenize(self, notes: Sequence[Note]) -> Tokens:
-        return tokenize(notes, self.options.context, self.options.keep_tokens)
+        rules = self.record["versions"]["tokenizer"]
+        return tokenize(notes, self.options.context, self.options.keep_tokens, rules)
 
     def run(self, tokens: Tokens, threshold: float = 0.0) -> Spans:
         """The batch's entities, less any whose confidence is under `threshold`."""

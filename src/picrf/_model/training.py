@@ -22,6 +22,8 @@ def fit(
     documents, threads = list(documents), thread_count(threads)
     types = choose_types(documents, options.types)
     training = Training(documents, types, options, _resolved(options), threads, record=new_record())
+    if options.features != "clinical" or options.context == "line":  # As in the paper's experiment.
+        training.record["versions"] |= {"tokenizer": 1, "splitter": 1}
     training.record["corpus"] = {
         "documents": len(documents),
         "sequences": len(training.tokens.sequence_bounds) - 1,
@@ -44,6 +46,10 @@ def _resolved(options: Options) -> Options:
         raise PicrfError("--evidence always calibrates confidence. Leave out --no-calibrate.")
     if options.tune and (options.c1 or options.c2 is not None):
         raise PicrfError("--tune chooses c1 and c2. Leave out --c1 and --c2, or --tune.")
+    if options.template:
+        if options.features not in ("clinical", "columns"):
+            raise PicrfError("--template gives the features. Leave out --features.")
+        options = replace(options, features="columns")
     clinical = options.features == "clinical"
     calibrate = _given_or(options.calibrate, clinical or bool(options.evidence))
     return replace(

@@ -40,7 +40,8 @@ class Training:
         self.options = replace(self.options, **options)
 
     def tokenize(self, documents: Sequence[Document]) -> Tokens:
-        return tokenize(documents, self.options.context, self.options.keep_tokens)
+        rules = self.record["versions"]["tokenizer"]
+        return tokenize(documents, self.options.context, self.options.keep_tokens, rules)
 
     @cached_property
     def tokens(self) -> Tokens:

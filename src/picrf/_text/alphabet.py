@@ -18,6 +18,7 @@ INSEPARABLE = 1 << 31
 
 _SCRIPTS = {"LATIN": LATIN, "GREEK": GREEK, "CYRILLIC": CYRILLIC}
 _SYLLABARIES = {"HANGUL": "가", "CJK": "漢", "HIRAGANA": "あ", "KATAKANA": "ア"}
+_SOFT_HYPHEN = "\xad"
 _LONGEST_CLUSTER = 32  # Normalising takes time quadratic in a run of accents.
 
 
@@ -107,15 +108,16 @@ def _moved(offsets: NDArray[Any], old: NDArray[np.int64], new: NDArray[np.int64]
     return np.minimum(offsets + (new - old)[before], following[before])
 
 
-def normalise(text: str) -> NormalText:
+def normalise(text: str, *, join_soft_hyphens: bool = False) -> NormalText:
     """Normalise each character with its accents on its own, so that offsets map both ways."""
     codes = to_codes(text)
-    clusters = [] if text.isascii() else _unstable_clusters(text, codes)
+    clusters = [] if text.isascii() else _unstable_clusters(text, codes, join_soft_hyphens)
     pieces, inseparable = [], list[int]()
     given_marks, normal_marks = [0], [0]
     done = length = 0
     for start, end in clusters:
-        form = "".join(unicodedata.normalize("NFKC", text[start:end]).split()) or " "
+        cluster = text[start:end].replace(_SOFT_HYPHEN, "")
+        form = "".join(unicodedata.normalize("NFKC", cluster).split()) or " "
         pieces += [text[done:start], form]
         length += start - done + len(form)
         inseparable += range(length - len(form) + 1, length)
@@ -130,13 +132,15 @@ def normalise(text: str) -> NormalText:
     return NormalText(codes, np.array(given_marks), np.array(normal_marks))
 
 
-def _unstable_clusters(text: str, codes: U32) -> list[list[int]]:
+def _unstable_clusters(text: str, codes: U32, soft_hyphens: bool) -> list[list[int]]:
     """The spans that normalising may change."""
     places = (codes > 127).nonzero()[0]
     _learn(codes[places])
     clusters: list[list[int]] = []
-    for place in places[_UNSTABLE[codes[places]]].tolist():
-        if not (place and attaches(text[place]) and ALPHABET.kind[codes[place - 1]] >= SYMBOL):
+    unstable = _UNSTABLE[codes[places]] | (soft_hyphens & (codes[places] == ord(_SOFT_HYPHEN)))
+    for place in places[unstable].tolist():
+        joins = attaches(text[place]) or text[place] == _SOFT_HYPHEN
+        if not (place and joins and ALPHABET.kind[codes[place - 1]] >= SYMBOL):
             clusters.append([place, place + 1])
         elif not clusters or clusters[-1][1] < place:
             clusters.append([place - 1, place + 1])

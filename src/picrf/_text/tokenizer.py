@@ -1,4 +1,4 @@
-"""The tokenizer and the sentence splitter.
+"""The tokenizer and version 1 of the sentence splitter.
 
 Saved models depend on these rules. A change to them needs a new `VERSION`, with the old rules
 kept for the models that name the old one.
@@ -17,15 +17,17 @@ from picrf._text.alphabet import (
     Alphabet,
 )
 
-VERSION = 1
+VERSION = 2
+"""Version 2 has the same tokens. It reads across soft hyphens and hard wraps (`wraps.py`), and has
+its own splitter (`splitter.py`)."""
 
 # What lies before a token.
 JOINED, SPACED, NEW_LINE = range(3)
 
 _LONGEST_WORD = 40
 _STOP, _CAPITAL, _SMALL = ord("."), ord("A"), ord("a")
-_TERMINATORS = tuple(map(ord, ".!?。"))
-_CLOSERS = tuple(map(ord, ")]\"'”’"))
+TERMINATORS = tuple(map(ord, ".!?。"))
+CLOSERS = tuple(map(ord, ")]\"'”’"))
 _ABBREVIATIONS = tuple(ord(a) << 32 | ord(b) for a, b in ("vs", "cf", "dr", "pt"))
 
 
@@ -97,9 +99,9 @@ def find_sentences(codes: U32, alphabet: Alphabet, starts: I32, ends: I32, gaps:
     for token in range(len(starts)):
         opens[token] = gaps[token] == NEW_LINE
         stop = token - 1
-        if stop > 0 and gaps[stop] == JOINED and codes[starts[stop]] in _CLOSERS:
+        if stop > 0 and gaps[stop] == JOINED and codes[starts[stop]] in CLOSERS:
             stop -= 1
-        if stop < 1 or opens[token] or opens[stop] or codes[starts[stop]] not in _TERMINATORS:
+        if stop < 1 or opens[token] or opens[stop] or codes[starts[stop]] not in TERMINATORS:
             continue
         start, end, first = starts[stop - 1], ends[stop - 1], codes[starts[token]]
         after_syllable = alphabet.kind[codes[start]] == SYLLABLE
@@ -110,14 +112,14 @@ def find_sentences(codes: U32, alphabet: Alphabet, starts: I32, ends: I32, gaps:
         elif after_syllable:
             opens[token] = not opens[stop - 1]  # `가.` numbers a list.
         elif alphabet.kind[first] == SYLLABLE or alphabet.shape[first] == _CAPITAL:
-            opens[token] = codes[starts[stop]] != _STOP or not _owns_its_stop(
+            opens[token] = codes[starts[stop]] != _STOP or not is_short_form(
                 codes, alphabet, start, end, gaps[stop - 1]
             )
     return opens
 
 
 @helper
-def _owns_its_stop(codes: U32, alphabet: Alphabet, start: int, end: int, gap: int) -> bool:
+def is_short_form(codes: U32, alphabet: Alphabet, start: int, end: int, gap: int) -> bool:
     """Whether a token is a list's `1`, an initial as in `p.o`, or short like `Dr` and `Avda`."""
     kind, length = alphabet.kind[codes[start]], end - start
     if kind == DIGIT:

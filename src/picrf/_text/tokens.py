@@ -15,7 +15,9 @@ from picrf._errors import PicrfError
 from picrf._runtime.hashing import UNHASHED, hash_end, hash_more
 from picrf._runtime.jit import I32, U8, U32, U64, kernel
 from picrf._text.alphabet import ALPHABET, INSEPARABLE, NormalText, attaches, normalise
+from picrf._text.splitter import find_openings
 from picrf._text.tokenizer import NEW_LINE, find_gaps, find_sentences, find_tokens, find_words
+from picrf._text.wraps import join_wraps
 
 Note = str | Document
 
@@ -35,6 +37,9 @@ class Tokens:
     gaps: U8
     sequence_bounds: I32
     note_bounds: I32
+    context: str
+    rules: int
+    """The version of the tokenizer."""
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -57,6 +62,14 @@ class Tokens:
     def sequence_of(self) -> I32:
         lengths = np.diff(self.sequence_bounds)
         return np.arange(len(lengths), dtype=np.int32).repeat(lengths)
+
+    @cached_property
+    def sentence_bounds(self) -> I32:
+        """Sentences, whatever the context makes one sequence."""
+        if self.context == "sentence":
+            return self.sequence_bounds
+        arrays = self.codes, self.starts, self.ends, self.gaps, self.note_bounds
+        return _bounds(_sentence_openings(self.notes, *arrays, self.rules))
 
     @cached_property
     def words(self) -> tuple[I32, I32]:
@@ -88,13 +101,15 @@ def given_tokens(note: Note) -> GivenTokens | None:
     return note.tokens if isinstance(note, Document) else None
 
 
-def tokenize(notes: Sequence[Note], context: str = "sentence", keep_tokens: bool = False) -> Tokens:
+def tokenize(
+    notes: Sequence[Note], context: str = "sentence", keep_tokens: bool = False, rules: int = 1
+) -> Tokens:
     texts = [note.text if isinstance(note, Document) else note for note in notes]
     for text in texts:
         check_note(text)
     text = "\n".join(texts)
     note_offsets = np.array([0, *accumulate(len(text) + 1 for text in texts)])
-    normal = normalise(text)
+    normal = normalise(text, join_soft_hyphens=rules > 1)
     codes, borders = normal.codes, normal.to_normal(note_offsets)
     starts, ends = find_tokens(codes, ALPHABET)
     codes &= INSEPARABLE - 1
@@ -114,17 +129,33 @@ def tokenize(notes: Sequence[Note], context: str = "sentence", keep_tokens: bool
 
     note_bounds = starts.searchsorted(borders).astype(np.int32)
     gaps = find_gaps(codes, ALPHABET, starts, ends)
+    if rules > 1:  # A column file's lines are its sentences.
+        plain = ~np.array(from_columns, bool)
+        firsts, stops = note_bounds[:-1][plain], note_bounds[1:][plain]
+        join_wraps(codes, ALPHABET, starts, ends, gaps, firsts, stops)
     if context == "document":
         bounds = np.unique(note_bounds)
+    elif context == "line":
+        bounds = _bounds(gaps == NEW_LINE)
     else:
-        opens = gaps == NEW_LINE
-        if context == "sentence":
-            found = find_sentences(codes, ALPHABET, starts, ends, gaps).view(bool)
-            if any(from_columns):  # A column file's lines are sentences already.
-                found &= ~np.repeat(from_columns, np.diff(note_bounds))
-            opens |= found
-        bounds = np.concatenate((opens.nonzero()[0], note_bounds[-1:]), dtype=np.int32)
-    return Tokens(notes, text, note_offsets, normal, starts, ends, gaps, bounds, note_bounds)
+        bounds = _bounds(_sentence_openings(notes, codes, starts, ends, gaps, note_bounds, rules))
+    arrays = starts, ends, gaps, bounds, note_bounds
+    return Tokens(notes, text, note_offsets, normal, *arrays, context, rules)
+
+
+def _sentence_openings(
+    notes: Sequence[Note], codes: U32, starts: I32, ends: I32, gaps: U8, bounds: I32, rules: int
+) -> NDArray[np.bool_]:
+    arrays = codes, ALPHABET, starts, ends, gaps
+    opens = (find_openings(*arrays, bounds) if rules > 1 else find_sentences(*arrays)).view(bool)
+    from_columns = [given_tokens(note) is not None for note in notes]
+    if any(from_columns):
+        return np.where(np.repeat(from_columns, np.diff(bounds)), gaps == NEW_LINE, opens)
+    return opens
+
+
+def _bounds(opens: NDArray[np.bool_]) -> I32:
+    return np.concatenate((opens.nonzero()[0], [len(opens)]), dtype=np.int32)
 
 
 def token_rows(given: GivenTokens) -> Sequence[int]:

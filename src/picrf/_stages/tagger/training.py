@@ -1,24 +1,20 @@
 """One corpus's way to the CRF's weights."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 from picrf._crf.graph import build_graph
 from picrf._crf.tags import Scheme
 from picrf._errors import PicrfError
-from picrf._features.dictionary import Dictionary
 from picrf._features.emissions import Emitter
-from picrf._features.extraction import Extractor
-from picrf._features.templates import feature_set
 from picrf._options import flag
 from picrf._progress import log
 from picrf._stages.tagger.corpus import FEWEST_DOCUMENTS, FEWEST_ENTITIES, Corpus
+from picrf._stages.tagger.features import extractor_for
 from picrf._stages.tagger.folds import hold_out
 from picrf._stages.tagger.problem import Problem
 from picrf._stages.tagger.stage import Tagger
 from picrf._stages.tagger.tuning import tuned
 from picrf._stages.training import Training
-from picrf._text.tokens import given_tokens
 
 _CANDIDATE_THRESHOLD = 0.02
 
@@ -26,7 +22,7 @@ _CANDIDATE_THRESHOLD = 0.02
 def fit(training: Training) -> Tagger:
     scheme = Scheme(training.options.scheme, training.types)
     graph = build_graph(training.options.model_type, scheme.tags, scheme.allows)
-    extractor = _extractor(training)
+    extractor = extractor_for(training)
     corpus = Corpus.of(training)
     if not corpus.can_hold_out:
         _go_without_folds(training)
@@ -79,24 +75,3 @@ def _go_without_folds(training: Training) -> None:
     if training.options.calibrate:
         log.info(f"The reranker and calibration are off: they need {needs}.")
     training.choose(evidence=False, calibrate=False)
-
-
-def _extractor(training: Training) -> Extractor:
-    options, given = training.options, [given_tokens(d) for d in training.documents]
-    columns = 0
-    if options.features == "columns":
-        widths = {len(rows.columns) if rows else 0 for rows in given}
-        if len(widths) > 1 or min(widths) < 2:
-            raise PicrfError(
-                "--features columns needs column files, all with the same columns. "
-                "For other corpora, use clinical, set1 or set2."
-            )
-        columns = widths.pop() - 1
-    spacing = all(rows is None or rows.characters for rows in given)
-    dictionaries = [Dictionary.read(path) for path in options.dictionary]
-    names = (f"{n + 1}:{Path(path).name}" for n, path in enumerate(options.dictionary))
-    training.choose(dictionary=tuple(names))
-    templates = feature_set(
-        options.features, spacing=spacing, columns=columns, dictionaries=len(dictionaries)
-    )
-    return Extractor(templates, dictionaries)

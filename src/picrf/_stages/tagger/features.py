@@ -1,0 +1,31 @@
+"""The feature templates and dictionaries that a training's options ask for."""
+
+from pathlib import Path
+
+from picrf._errors import PicrfError
+from picrf._features.dictionary import Dictionary
+from picrf._features.extraction import Extractor
+from picrf._features.templates import feature_set
+from picrf._stages.training import Training
+from picrf._text.tokens import given_tokens
+
+
+def extractor_for(training: Training) -> Extractor:
+    options, given = training.options, [given_tokens(d) for d in training.documents]
+    columns = 0
+    if options.features == "columns":
+        widths = {len(rows.columns) if rows else 0 for rows in given}
+        if len(widths) > 1 or min(widths) < 2:
+            raise PicrfError(
+                "--features columns needs column files, all with the same columns. "
+                "For other corpora, use clinical, set1 or set2."
+            )
+        columns = widths.pop() - 1
+    spacing = all(rows is None or rows.characters for rows in given)
+    dictionaries = [Dictionary.read(path) for path in options.dictionary]
+    names = (f"{n + 1}:{Path(path).name}" for n, path in enumerate(options.dictionary))
+    training.choose(dictionary=tuple(names))
+    templates = feature_set(
+        options.features, spacing=spacing, columns=columns, dictionaries=len(dictionaries)
+    )
+    return Extractor(templates, dictionaries)
