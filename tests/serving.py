@@ -1,9 +1,11 @@
-"""A real `picrf serve` on a free port of loopback."""
+"""The real service on a free port of loopback: as a process, or more cheaply as a thread."""
 
 import os
 import re
+import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 
@@ -29,3 +31,22 @@ def serving(model_path, log=None, *, program=("-m", "picrf"), **env):
         printed += process.communicate()[0]
         if log is not None:
             log.append(printed)
+
+
+@contextmanager
+def serving_here(model, name="ner.picrf", *, port=0, token=None):
+    """Gives its port, on which another can be started once this one has stopped."""
+    import uvicorn
+
+    from picrf._integrations.service.server import configuration
+
+    server = uvicorn.Server(configuration(model, name, token))
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        port = listener.getsockname()[1]
+        thread.start()
+        try:
+            yield port
+        finally:
+            server.should_exit = True
+            thread.join()

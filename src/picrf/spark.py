@@ -1,8 +1,9 @@
 """Tagging the notes of a Spark DataFrame."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
+from picrf._documents import Entity
 from picrf._errors import PicrfError, needs_extra
 from picrf._files import StrPath
 from picrf._formats.jsonl import entity_fields
@@ -16,10 +17,21 @@ with needs_extra("spark", "picrf.spark"):
 
 __all__ = ["tag"]
 
-_ENTITIES = (
-    "array<struct<start: int, end: int, label: string, text: string, confidence: double, "
-    "attributes: map<string, string>>>"
-)
+_FIELDS = {
+    "start": "int",
+    "end": "int",
+    "label": "string",
+    "text": "string",
+    "confidence": "double",
+    "attributes": "map<string, string>",
+}
+_WIDE_FIELDS = _FIELDS | {
+    "section": "string",
+    "code": "string",
+    "code_confidence": "double",
+    "relations": "array<struct<label: string, "
+    "target: struct<start: int, end: int, label: string>, confidence: double>>",
+}
 
 
 def tag(
@@ -29,25 +41,29 @@ def tag(
     text_column: str = "text",
     entities_column: str = "entities",
     threshold: float | None = None,
+    wide: bool = False,
 ) -> DataFrame:
     """`notes` with one more column: each note's entities, or null where its text is null.
 
     `model` is a model, or its file on the driver. Offsets count code points from 0, so an entity
-    is `substring(text, start + 1, end - start)`.
+    is `substring(text, start + 1, end - start)`. Entities also have `section`, `code`,
+    `code_confidence` and `relations` if the model gives codes or relations, or with `wide`.
     """
     _check_columns(notes, text_column, entities_column)
     if not isinstance(model, Model):
         model = load(model)
     model.tag("note", threshold=threshold)  # What the model refuses should fail here, and once.
     shared = notes.sparkSession.sparkContext.broadcast(model)
+    fields = _WIDE_FIELDS if wide or {"code", "relations"} & set(model.gives) else _FIELDS
 
     def tag_batches(batches: Iterator[pd.Series]) -> Iterator[pd.Series]:
         for batch in batches:
-            yield pd.Series(_entities(shared.value, list(batch), threshold), dtype=object)
+            yield pd.Series(_entities(shared.value, list(batch), threshold, fields), dtype=object)
 
     # As bytes, because Spark's strings need not be UTF-8 and Arrow's complaint would quote one.
     text = notes["`" + text_column.replace("`", "``") + "`"].cast("binary")
-    tag = pandas_udf(tag_batches, _ENTITIES)  # type: ignore[call-overload]
+    struct = ", ".join(f"{name}: {kind}" for name, kind in fields.items())
+    tag = pandas_udf(tag_batches, f"array<struct<{struct}>>")  # type: ignore[call-overload]
     return notes.withColumn(entities_column, tag(text))
 
 
@@ -70,7 +86,7 @@ def _check_columns(notes: DataFrame, text_column: str, entities_column: str) -> 
 
 
 def _entities(
-    model: Model, notes: list[bytes | None], threshold: float | None
+    model: Model, notes: list[bytes | None], threshold: float | None, fields: Collection[str]
 ) -> list[list[dict[str, Any]] | None]:
     try:
         texts = [(note or b"").decode() for note in notes]
@@ -82,6 +98,11 @@ def _entities(
     # Spark already runs one task on each core.
     found = model.tag_many(texts, threads=1, threshold=threshold)
     return [
-        None if note is None else list(map(entity_fields, entities))
+        None if note is None else [_struct(entity, fields) for entity in entities]
         for note, entities in zip(notes, found, strict=True)
     ]
+
+
+def _struct(entity: Entity, fields: Collection[str]) -> dict[str, Any]:
+    values = {"relations": [], **entity_fields(entity)}
+    return {name: values.get(name) for name in fields}

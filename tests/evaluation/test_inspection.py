@@ -8,7 +8,9 @@ from planted import CUES, NEXT, planted_notes
 import picrf
 from picrf import Document, Entity
 from picrf._evaluation.inspection import inspect, precursor_table
-from picrf._reports.inspection import model_report, note_report
+from picrf._features.emissions import Emitter
+from picrf._model import pipeline_of
+from picrf._reports.inspection import model_report
 from picrf._reports.output import show
 
 NOTES = planted_notes(100)
@@ -32,10 +34,15 @@ def test_the_precursor_table_recovers_a_planted_rule(scheme, kind):
 
 def test_other_weights_for_the_same_probabilities_give_the_same_table():
     model = trained()
-    parts, graph = model._parts, model._parts.graph
+    pipeline = pipeline_of(model)
+    tagger, weights = pipeline.stages[0], pipeline.stages[0].weights
+    graph = weights.graph
     lift = np.random.default_rng(0).normal(size=len(graph.states)).astype(np.float32)
-    shifted = parts.transitions + lift[graph.target] - lift[graph.source]
-    twin = picrf.Model(replace(parts, transitions=shifted))
+    shifted = replace(
+        weights, transitions=weights.transitions + lift[graph.target] - lift[graph.source]
+    )
+    emitter = Emitter(tagger.emitter.extractor, tagger.emitter.keys, shifted)
+    twin = picrf.Model(replace(pipeline, stages=(replace(tagger, emitter=emitter),)))
 
     ours, theirs = ([p for p, _ in each.readings(TEXT)] for each in (model, twin))
     assert theirs == pytest.approx(ours, rel=1e-3)
@@ -51,16 +58,18 @@ def test_each_types_cue_is_among_its_strongest_features():
         assert len(weights) == 5
 
 
-def test_an_entity_is_explained_by_its_features_and_its_precursor(capsys):
+def test_the_json_gives_an_entitys_features_and_its_precursor():
     result = inspect(trained(), 3, TEXT)
-    cue, target = result.entities
-    assert (cue.text, cue.precursor, cue.precursor_score) == ("fever", None, None)
-    assert "token.lower[0]=fever" in [each.feature for each in cue.features]
-    assert (target.label, target.precursor) == ("test", "symptom")
-    assert target.precursor_score == result.precursors.score("symptom", "test")
-    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["types"] == sorted(CUES)
-    show([note_report("model", result.entities)])
-    assert "It follows symptom, which favours test by" in capsys.readouterr().out
+    printed = json.loads(json.dumps(result.to_dict(), allow_nan=False))
+    cue, target = printed["entities"]
+    assert (cue["text"], cue["precursor"], cue["precursor_score"]) == ("fever", None, None)
+    assert {"start", "end", "label", "confidence"} < cue.keys()
+    assert "token.lower[0]=fever" in [each["feature"] for each in cue["features"]]
+    assert (target["label"], target["precursor"]) == ("test", "symptom")
+    assert target["precursor_score"] == result.precursors.score("symptom", "test")
+    assert printed["types"] == sorted(CUES)
+    assert printed["precursors"].keys() == {"before", "after", "scores"}
+    assert printed["features"]["test"][0].keys() == {"feature", "weight", "tag"}
 
 
 @pytest.mark.parametrize("kind", ["first-order", "second-order"])

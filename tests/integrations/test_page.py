@@ -1,35 +1,85 @@
 import math
+from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
-from browsing import browser, opened  # noqa: F401
-from serving import serving
+from browsing import LOOK, browser, opened, written  # noqa: F401
+from serving import serving_here
 
+import picrf
+from picrf import Document, Entity
 from picrf._model.explain import explain
 
+pytest.importorskip("fastapi")
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
+
+LONG_NOTE = "복통으로 내원함. 시행한 abdomen CT상 appendicitis 진단됨.\n" * 120
+NARROW = {"width": 390, "height": 700}
 
 # Each highlight's place, from the code points that the page really shows before it.
 HIGHLIGHTS = """marks => marks.map(mark => {
     const before = new Range();
-    before.setStart(mark.parentNode, 0);
+    before.setStart(document.getElementById('tagged'), 0);
     before.setEndBefore(mark);
-    return [[...before.toString()].length, mark.textContent, mark.dataset.label.split(' ')[0]];
+    return [[...before.toString()].length, mark.textContent, mark.nextSibling.dataset.words];
 })"""
 
 
+@pytest.fixture(scope="module")
+def model():
+    """A saved model tags the same in every release."""
+    return picrf.load(Path(__file__).parents[1] / "model" / "saved" / "format-1.picrf")
+
+
+@pytest.fixture(scope="module")
+def port(model):
+    with serving_here(model) as port:
+        yield port
+
+
 @pytest.fixture
-def page(browser, service):  # noqa: F811
-    page, events = opened(browser, f"{service}/")
-    yield page
-    page.close()
-    # No dialog, no error, and no request to any other place.
-    assert set(events) <= {f"{service}/{path}" for path in ("model", "tag", "_explain")}
+def visit(browser):  # noqa: F811
+    visits = []
+
+    def page_at(port):
+        visits.append((f"http://127.0.0.1:{port}/", *opened(browser, f"http://127.0.0.1:{port}/")))
+        return visits[-1][1]
+
+    yield page_at
+    for url, page, events in visits:
+        page.close()
+        # No dialog, no error but a failed request's, and no request to any other place.
+        events = {event for event in events if not event.startswith("Failed to load resource")}
+        assert events <= {url + path for path in ("_mark", "_find", "_explain", "health")}
+
+
+@pytest.fixture
+def page(visit, port):
+    return visit(port)
+
+
+@pytest.fixture
+def running():
+    """Holds a service that the test stops, with `close`."""
+    with ExitStack() as stack:
+        yield stack
 
 
 def paste(page, text):
     page.fill("#note", text)
     expect(page.locator("#tagged")).to_have_js_property("textContent", text)
+
+
+def compose(page, *syllables):
+    """Type as a Korean keyboard does. Each syllable lists its stages, and the last stays open."""
+    keyboard = page.context.new_cdp_session(page)
+    for number, stages in enumerate(syllables):
+        if number:
+            keyboard.send("Input.insertText", {"text": syllables[number - 1][-1]})
+        for stage in stages:
+            place = {"selectionStart": 1, "selectionEnd": 1}
+            keyboard.send("Input.imeSetComposition", {"text": stage, **place})
 
 
 def highlights(page):
@@ -38,6 +88,10 @@ def highlights(page):
 
 def places(entities):
     return [[entity.start, entity.text, entity.label] for entity in entities]
+
+
+def quote(page):
+    return page.locator(".quote").first
 
 
 def test_highlights_sit_right_after_emoji_and_hangul(page, model, texts):
@@ -53,53 +107,162 @@ def test_markup_in_a_note_stays_text(page, model):
     assert highlights(page) == places(model.tag(text)) != []
     for mark in page.locator("mark").all():
         mark.click()
-        expect(page.locator(".quote")).to_have_text(mark.text_content())
-    assert page.locator("main :is(img, script), #tagged :not(mark), aside b").count() == 0
+        expect(quote(page)).to_have_text(mark.text_content())
+    assert page.locator("main :is(img, script), #tagged b, aside b").count() == 0
 
 
 def test_the_slider_hides_what_the_threshold_would_drop(page, model):
     text = "Presented with odd tingling and nausea. Knee scan showed a cyst."  # Some words are new.
     paste(page, text)
     entities = model.tag(text)
-    least = math.ceil(100 * min(entity.confidence for entity in entities)) / 100
-    page.fill("#threshold", f"{least:g}")
-    kept = model.tag(text, threshold=least)
+    weakest = min(entities, key=lambda entity: entity.confidence)
+    page.locator("mark").nth(entities.index(weakest)).click()
+    threshold = math.ceil(100 * weakest.confidence) / 100
+    page.fill("#threshold", f"{threshold:g}")
+    kept = model.tag(text, threshold=threshold)
     assert 0 < len(kept) < len(entities)
     assert highlights(page) == places(kept)
     expect(page.locator("#count")).to_have_text(f"{len(kept)} of {len(entities)}")
     assert page.text_content("#tagged") == text
+    expect(page.locator("article .verdict").first).to_contain_text("Dropped by the threshold")
 
 
-def test_a_click_or_a_key_explains_that_entity(page, model, texts):
+def test_a_click_or_a_key_explains_that_entity_in_plain_words(page, model, texts):
     paste(page, texts[0])
-    reasons = explain(model, texts[0])
-    index, why = next((n, why) for n, why in enumerate(reasons) if why.precursor_score)
-    page.locator("mark").nth(index).click()
-    expect(page.locator(".quote")).to_have_text(why.entity.text)
-    rows = [(f"after {why.precursor}", why.precursor_score), *why.features[:10]]
-    assert page.locator(".row").all_text_contents()[:11] == [
-        name + f"{pull:+.2f}".replace("-", "−") for name, pull in rows
-    ]
-    page.locator("mark").last.press("Enter")
-    expect(page.locator(".quote")).to_have_text(reasons[-1].entity.text)
+    explanations = explain(model, texts[0])
+    page.locator("mark").nth(1).click()
+    expect(quote(page)).to_have_text(explanations[1].entity.text)
+    shown = page.locator("article").first
+    for reason in explanations[1].reasons:
+        assert reason.words in shown.inner_text()
+    assert "token." not in shown.inner_text()
+    shown.locator("summary").click()
+    assert explanations[1].score.features[0][0] in shown.inner_text()
+
+    page.locator(".entity").last.press("Enter")
+    expect(quote(page)).to_have_text(explanations[-1].entity.text)
     paste(page, texts[1])
     expect(page.locator("#explanation")).to_be_empty()
 
 
-def test_the_page_asks_for_the_token_and_says_when_the_service_is_gone(browser, model_path):  # noqa: F811
-    pytest.importorskip("fastapi")
-    with serving(model_path, PICRF_TOKEN="open-sesame") as url:
-        page, _ = opened(browser, f"{url}/")
-        page.fill("#note", "복통으로 내원함.")
-        page.fill("#token", "wrong")
-        page.press("#token", "Enter")
-        expect(page.get_by_role("alert")).to_have_text("That token is wrong.")
-        page.fill("#token", "open-sesame")
-        page.press("#token", "Enter")
-        expect(page.locator("mark")).to_have_text("복통")
-        expect(page.locator("#unlock")).to_be_hidden()
-    page.route("**/tag", lambda route: route.abort())
-    page.fill("#note", "기침")
+def test_a_typed_or_selected_phrase_is_told_why_it_was_missed(page):
+    paste(page, "😷 Came home with fever. Came home again.")
+    for characters in ("7–11", "29–33", "7–11"):
+        page.fill("#phrase", "HOME")
+        page.press("#phrase", "Enter")
+        expect(page.locator("article").first).to_contain_text(f"characters {characters}")
+    expect(page.locator("article .verdict").first).to_contain_text("Dropped by the reranker")
+    page.fill("#phrase", "cough")
+    page.press("#phrase", "Enter")
+    expect(page.get_by_role("alert")).to_contain_text("does not occur")
+
+    page.evaluate("""() => {
+        const words = document.getElementById('tagged').firstChild;
+        getSelection().setBaseAndExtent(words, 3, words, 7);
+    }""")
+    expect(quote(page)).to_have_text("Came")
+
+
+def test_a_negated_entity_is_plainly_different_and_has_a_key(page):
+    paste(page, "Presented with headache. No fever.")
+    present, denied = page.locator("mark").evaluate_all(LOOK)
+    assert "line-through" in denied
+    assert "line-through" not in present
+    assert written(page) == ["symptom", "symptom", "negated", "POLARITY: NEG"]
+    assert page.locator(".sample").evaluate_all(LOOK) == [denied]
+    expect(page.locator("#qualifiers")).to_contain_text("negated said to be absent")
+
+
+def test_a_stopped_service_is_seen_from_far_down_and_the_page_recovers(visit, running, model):
+    port = running.enter_context(serving_here(model))
+    page = visit(port)
+    paste(page, LONG_NOTE)
+    running.close()
+    page.locator("mark").nth(300).click()
+    place = page.evaluate("scrollY")
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+
+    running.enter_context(serving_here(model, port=port))
+    expect(quote(page)).to_have_text(page.locator("mark").nth(300).text_content())
+    expect(page.locator("#problem")).to_be_hidden()
+    assert page.evaluate("scrollY") == place > 1000
+
+
+def test_with_another_model_the_page_tags_again(visit, running, model):
+    text = "복통으로 내원함. 퇴원약: aspirin"
+    other = picrf.train([Document(1, text, [Entity(15, 22, "drug")])] * 3, threads=1)
+    port = running.enter_context(serving_here(model))
+    page = visit(port)
+    paste(page, text)
+    assert len(highlights(page)) == 2
+    running.close()
+    running.enter_context(serving_here(other, "other.picrf", port=port))
+
+    page.locator("mark").last.click()
+    expect(page.locator("article .key").first).to_have_text("drug")
+    expect(quote(page)).to_have_text("aspirin")
+    assert highlights(page) == places(other.tag(text))
+    assert page.locator("#types .key").all_text_contents() == ["drug1"]
+    expect(page.locator("#model")).to_contain_text("other.picrf")
+
+
+def test_a_hanging_service_shows_a_busy_state_and_then_a_time_limit(page):
+    paste(page, "복통으로 내원함.")
+    page.clock.install()
+    held = []
+    page.route("**/_mark", lambda route: held.append(route))
+    page.fill("#note", "기침으로 내원함.")
+    expect(page.locator("#busy")).to_be_visible()
+    expect(page.locator("#tagged")).to_have_attribute("aria-busy", "true")
+    expect(page.locator("#tagged")).to_have_css("opacity", "0.35")
+
+    page.clock.fast_forward(30_000)
+    expect(page.get_by_role("alert")).to_contain_text("has not answered in 30 seconds")
+    expect(page.locator("#busy")).to_be_hidden()
     expect(page.locator("mark")).to_have_count(0)
-    page.close()
+    page.unroute("**/_mark")
+    page.click("#retry")
+    expect(page.locator("mark")).to_have_text("기침")
+
+
+@pytest.mark.parametrize("window", [NARROW, {"width": 1200, "height": 700}], ids=["narrow", "wide"])
+def test_picking_an_entity_keeps_the_readers_place(page, window):
+    page.set_viewport_size(window)
+    paste(page, LONG_NOTE)
+    mark = page.locator("mark").nth(150)
+    mark.evaluate("mark => mark.scrollIntoView({block: 'end'})")
+    place = page.evaluate("scrollY")
+    mark.click()
+    expect(quote(page)).to_be_in_viewport()
+    assert abs(page.evaluate("scrollY") - place) < window["height"] / 2
+    mark.click(trial=True, timeout=1000)  # Nothing lies over it.
+    assert page.evaluate("document.documentElement.scrollWidth") <= window["width"]
+    page.keyboard.press("Escape")
+    expect(page.locator("#explanation")).to_be_empty()
+
+
+def test_a_note_is_tagged_while_its_last_syllable_is_still_composed(page):
+    page.evaluate("ended = 0; addEventListener('compositionend', () => ended++)")
+    compose(page, "ㅂ보복", "ㅌ토통")
+    expect(page.locator("#tagged")).to_have_text("복통")
+    assert page.evaluate("ended") == 1
+    compose(page, "톹")  # The open syllable can still change.
+    expect(page.locator("#tagged")).to_have_text("복톹")
+
+
+def test_a_token_lands_in_its_field_and_a_korean_keyboard_is_named(visit, running, model):
+    page = visit(running.enter_context(serving_here(model, token="open-sesame")))
+    page.keyboard.type("wrong\n")
+    expect(page.get_by_role("alert")).to_have_text("That token is wrong.")
+
+    compose(page, "ㅐ", "ㅔ", "ㄷ두")
+    page.click("#unlock button")
+    expect(page.get_by_role("alert")).to_contain_text("Switch the keyboard to English")
+    assert page.input_value("#note") == ""
+
+    page.keyboard.type("open-sesame\n")
+    expect(page.locator("#unlock")).to_be_hidden()
+    page.keyboard.insert_text("복통으로 내원함.")
+    expect(page.locator("mark")).to_have_text("복통")
+    expect(page.locator("#problem")).to_be_hidden()

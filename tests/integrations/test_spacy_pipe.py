@@ -22,6 +22,7 @@ def pipeline(model_path, **config):
 
 
 def fields(spans):
+    optional = ("section", "code", "code_confidence", "relations")
     return [
         {
             "start": span.start_char,
@@ -30,6 +31,7 @@ def fields(spans):
             "text": span.text,
             "confidence": span._.picrf_confidence,
             "attributes": span._.picrf_attributes,
+            **{name: value for name in optional if (value := span._.get(f"picrf_{name}"))},
         }
         for span in spans
     ]
@@ -53,6 +55,13 @@ def test_a_particle_is_split_from_its_entity(model_path):
     doc = pipeline(model_path)(NOTE)
     assert [token.text for token in doc[:3]] == ["복통", "으로", "내원함"]
     assert [span.text for span in doc.ents] == ["복통", "abdomen CT", "acute appendicitis"]
+
+
+def test_other_tokens_are_outside_and_not_unknown(model_path):
+    nlp = pipeline(model_path)
+    assert [token.ent_iob_ for token in nlp(NOTE)[:7]] == [*"BOOOOBI"]
+    assert nlp("and so on").has_annotation("ENT_IOB", require_complete=True)
+    assert not pipeline(model_path, annotate_ents=False)(NOTE).has_annotation("ENT_IOB")
 
 
 def test_earlier_entities_stay_and_the_span_group_has_all(model_path):

@@ -10,6 +10,7 @@ import pytest
 from manual import follow
 
 import picrf
+from picrf._model import pipeline_of
 
 pyspark = pytest.importorskip("pyspark")
 if not shutil.which("java") or sys.platform != "linux":
@@ -87,7 +88,7 @@ def test_a_worker_loads_the_model_once_for_many_tasks(spark, model, texts, tmp_p
             )
             return eval, (f"{witness} or model", {"model": model})
 
-    watched = Watched(model._parts)
+    watched = Watched(pipeline_of(model))
     notes = frame(spark, texts * 20, partitions=10).localCheckpoint()
     assert len(tag(notes, watched).collect()) == 20 * len(texts)
     workers = loads.read_text().split()

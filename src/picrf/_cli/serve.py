@@ -27,4 +27,4 @@ def serve(
     with needs_extra("serve", "picrf serve"):
         from picrf._integrations.service import guard, server
     guard.check_access(host, token)
-    server.run(picrf.load(model), host, port, token)
+    server.run(picrf.load(model), model.name, host, port, token)

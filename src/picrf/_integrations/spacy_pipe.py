@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import tee
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -18,8 +18,20 @@ if TYPE_CHECKING:
 
 _MODEL_FILE = "model.picrf"
 
-Span.set_extension("picrf_confidence", default=None, force=True)
-Span.set_extension("picrf_attributes", default={}, force=True)
+_MISSING, _OUTSIDE = 0, 2
+"""spaCy's codes in ENT_IOB."""
+_EXTENSIONS: dict[str, object] = {
+    "confidence": None,
+    "attributes": {},
+    "section": None,
+    "code": None,
+    "code_confidence": None,
+    "relations": [],
+}
+"""The fields of JSON Lines that a span gets, as `span._.picrf_code`, and their defaults."""
+
+for _field, _default in _EXTENSIONS.items():
+    Span.set_extension(f"picrf_{_field}", default=_default, force=True)
 
 
 @Language.factory("picrf", assigns=["doc.ents", "doc.spans"], retokenizes=True)
@@ -76,17 +88,10 @@ class _Tagger:
 
     def _annotated(self, doc: Doc, entities: list[Entity]) -> Doc:
         doc = split_tokens(doc, {edge for e in entities for edge in (e.start, e.end)})
-        spans = []
-        for entity in entities:
-            span = doc.char_span(entity.start, entity.end, entity.label)
-            assert span is not None
-            span._.picrf_confidence = entity.confidence
-            span._.picrf_attributes = dict(entity.attributes)
-            spans.append(span)
+        spans = [_span(doc, entity) for entity in entities]
         doc.spans[self._spans_key] = spans
         if self._annotate_ents:
-            free = [span for span in spans if not any(token.ent_type for token in span)]
-            doc.set_ents(free, default="unmodified")
+            _add_ents(doc, spans)
         return doc
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
@@ -107,3 +112,24 @@ class _Tagger:
 
         self._model = from_bytes(data)
         return self
+
+
+def _span(doc: Doc, entity: Entity) -> Span:
+    """Its extensions are plain values, since spaCy sends them between processes."""
+    from picrf._formats.jsonl import entity_fields
+
+    span = doc.char_span(entity.start, entity.end, entity.label, kb_id=entity.code or 0)
+    assert span is not None
+    for field, value in entity_fields(entity).items():
+        if field in _EXTENSIONS:
+            span._.set(f"picrf_{field}", value)
+    return span
+
+
+def _add_ents(doc: Doc, spans: list[Span]) -> None:
+    """What earlier components decided stays. A token that is still undecided becomes `O`."""
+    free = [span for span in spans if not any(token.ent_type for token in span)]
+    doc.set_ents(free, default="unmodified")
+    places: Any = doc.to_array(["ENT_IOB"])
+    places[places == _MISSING] = _OUTSIDE
+    doc.from_array(["ENT_IOB"], places)

@@ -1,18 +1,36 @@
 """The report of `inspect`."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from math import inf
+from typing import Any, NamedTuple
 
-from picrf._evaluation.inspection import Inspection, Precursors, Reasons
+from picrf._evaluation.inspection import Inspection, Precursors
+from picrf._model.explain import Explanation, Miss
+from picrf._model.scores import quoted
 from picrf._reports.parts import Cell, Report, Shaded, Table, counted, headings, settings, signed
+
+WEIGHTS = "A weight above zero speaks in favour. Together they give the confidence, in log odds."
 
 _MATRIX_TYPES = 20
 _STRONGEST_PAIRS = 20
 _NOTATION = "token.lower[-1]=no means that the token one to the left, lower-cased, is 'no'."
 
 
+class Decision(NamedTuple):
+    title: str
+    reasons: Sequence[tuple[str, float | None]]
+    """Each one's words and weight. A rule has no weight."""
+    total: float | None
+
+
 def model_report(title: str, result: Inspection) -> Report:
     facts = result.description
+    stages = f"Stages: {', '.join(facts['stages'])}."
+    if "tagger" not in facts["stages"]:
+        made = f"Assembled from lists by picrf {facts['versions']['picrf']}. It has no tagger."
+        types = Table("Types", ["Type"], [[name] for name in facts["types"]])
+        return Report(title, [made, stages], [types])
     corpus, training = facts["corpus"], facts["training"]
     ending = "Converged in" if training["converged"] else "Stopped before convergence, after"
     summary = [
@@ -21,6 +39,7 @@ def model_report(title: str, result: Inspection) -> Report:
         f"{ending} {counted(training['iterations'], 'iteration')}, "
         f"with {training['weights']:,} weights for {training['states']:,} states.",
         f"Options: {settings(facts['options'])}",
+        stages,
     ]
     if not result.precursors:
         summary.append(f"A {facts['options']['model_type']} model has no precursor table.")
@@ -28,18 +47,37 @@ def model_report(title: str, result: Inspection) -> Report:
     return Report(title, summary, [*tables, *_precursors(result.precursors)])
 
 
-def note_report(title: str, entities: list[Reasons]) -> Report:
-    summary = f"It finds {counted(len(entities), 'entity', 'entities')} in this text."
-    if entities:
-        summary += (
-            " A weight is the feature's pull towards the entity and away from none, in log odds. "
-            + _NOTATION
+def note_report(title: str, entities: list[Explanation], features: int = 0) -> Report:
+    """`features` is how many of the CRF's features to list under each entity's reasons."""
+    summary = [f"It finds {counted(len(entities), 'entity', 'entities')} in this text."]
+    return _explanations(title, summary, entities, features)
+
+
+def miss_report(note: str, miss: Miss, features: int = 0) -> Report:
+    title = f"Why not {quoted(note[miss.start : miss.end])} ({miss.start}-{miss.end})?"
+    return _explanations(title, [miss.summary], miss.candidates, features)
+
+
+def decisions(why: Explanation) -> Iterator[Decision]:
+    """The reasons, by what they decided. Those in favour come first."""
+    entity, groups = why.entity, defaultdict(list)
+    for about, words, weight in why.reasons:
+        groups[about].append((words, weight))
+    values = {**entity.attributes, "section": entity.section, "code": entity.code}
+    titles = {about: f"{about}: {v}" for about, v in values.items() if v not in (None, "true")}
+    titles["entity"] = entity.label
+    for about, reasons in groups.items():
+        weights = [weight for _, weight in reasons if weight is not None]
+        yield Decision(
+            titles.get(about, about),
+            sorted(reasons, key=lambda reason: -inf if reason[1] is None else -reason[1]),
+            sum(weights) if weights else None,
         )
-    return Report(title, [summary], list(map(_reasons, entities)))
 
 
 def _types(facts: dict[str, Any]) -> Table:
-    rows = [[name, f"{count:,}"] for name, count in facts["corpus"]["entities"].items()]
+    counts = dict.fromkeys(facts["types"], 0) | facts["corpus"]["entities"]
+    rows = [[name, f"{count:,}"] for name, count in counts.items()]
     return Table("Types", ["Type", "Entities in training"], rows)
 
 
@@ -88,16 +126,23 @@ def _shaded(score: float) -> Shaded:
     return Shaded(signed(score), max(-1, min(score, 1)))
 
 
-def _reasons(entity: Reasons) -> Table:
-    title = f"{entity.text} ({entity.start}-{entity.end}): {entity.label}"
-    if entity.precursor is None:
-        note = "No entity comes before it in its sequence."
-    elif entity.precursor_score is None:
-        note = f"It follows {entity.precursor}."
-    else:
-        verb = "favours" if entity.precursor_score >= 0 else "counts against"
-        size = abs(entity.precursor_score)
-        note = f"It follows {entity.precursor}, which {verb} {entity.label} by {size:.2f}."
-    rows = [[signed(each.weight), each.feature] for each in entity.features]
+def _explanations(
+    title: str, summary: list[str], explanations: list[Explanation], features: int
+) -> Report:
+    if any(why.score for why in explanations):
+        summary = [*summary, f"{WEIGHTS} {_NOTATION if features else ''}"]
+    return Report(title, summary, [_reasons(why, features) for why in explanations])
+
+
+def _reasons(why: Explanation, features: int) -> Table:
+    entity, groups = why.entity, list(decisions(why))
+    if why.score and features:
+        groups.append(Decision("CRF features", why.score.features[:features], None))
+    rows = []
+    for about, reasons, total in groups:
+        lines = reasons if total is None else [*reasons, ("in all", total)]
+        for place, (words, weight) in enumerate(lines):
+            rows.append(["" if place else about, "" if weight is None else signed(weight), words])
+    title = f"{' '.join(entity.text.split())} ({entity.start}-{entity.end}): {entity.label}"
     title += f", confidence {entity.confidence:.2f}"
-    return Table(title, ["Weight", "Feature"], rows, note, words=(1,))
+    return Table(title, ["About", "Weight", "Reason"], rows, why.verdict, words=(0, 2))

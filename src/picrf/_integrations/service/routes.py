@@ -11,12 +11,14 @@ from picrf._documents import Entity
 from picrf._errors import PicrfError
 from picrf._formats.jsonl import entity_fields
 from picrf._formats.records import dumps
-from picrf._integrations.service import page
+from picrf._integrations.service.page import Page
 from picrf._integrations.service.schema import (
     Batch,
     Health,
     Note,
+    Passage,
     Refusal,
+    Search,
     TaggedBatch,
     TaggedNote,
 )
@@ -27,7 +29,8 @@ from picrf._version import __version__
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 
 
-def application(model: Model, *, token_needed: bool) -> FastAPI:
+def application(model: Model, name: str, *, token_needed: bool) -> FastAPI:
+    page = Page(model, name, token_needed=token_needed)
     app = FastAPI(
         title="picrf",
         summary="Find entities in clinical notes.",
@@ -63,9 +66,17 @@ def application(model: Model, *, token_needed: bool) -> FastAPI:
         """The model's types, options and training counts."""
         return model.describe()
 
+    @guarded.post("/_mark", include_in_schema=False)
+    def mark(note: Note) -> Response:
+        return _json(page.marked(note.text))
+
+    @guarded.post("/_find", include_in_schema=False)
+    def find(search: Search) -> Response:
+        return _json(page.found(search.text, search.phrase))
+
     @guarded.post("/_explain", include_in_schema=False)
-    def explain(note: Note) -> Response:
-        return _json(page.explained(model, note.text))
+    def explain(passage: Passage) -> Response:
+        return _json(page.explained(passage.text, passage.start, passage.end, passage.threshold))
 
     @app.get("/health")
     async def health() -> Health:

@@ -11,10 +11,20 @@ from picrf._model import Model
 from picrf._progress import log
 
 
-def run(model: Model, host: str, port: int, token: str | None) -> None:
+def run(model: Model, name: str, host: str, port: int, token: str | None) -> None:
     model.tag("note")  # The first client should not wait for the kernels to load.
-    config = uvicorn.Config(
-        Guard(application(model, token_needed=token is not None), token),
+    config = configuration(model, name, token)
+    with _listener(host, port) as listener:
+        address = f"[{host}]" if ":" in host else host
+        log.info("Serving at http://%s:%d/ until Ctrl+C.", address, listener.getsockname()[1])
+        if not is_loopback(host):
+            log.warning("HTTP is not encrypted. Put a proxy with TLS between it and the network.")
+        uvicorn.Server(config).run([listener])
+
+
+def configuration(model: Model, name: str, token: str | None) -> uvicorn.Config:
+    return uvicorn.Config(
+        Guard(application(model, name, token_needed=token is not None), token),
         access_log=False,  # A careless client may put a note in the URL.
         log_level="error",
         lifespan="off",
@@ -22,12 +32,6 @@ def run(model: Model, host: str, port: int, token: str | None) -> None:
         server_header=False,
         timeout_graceful_shutdown=10,
     )
-    with _listener(host, port) as listener:
-        name = f"[{host}]" if ":" in host else host
-        log.info("Serving at http://%s:%d/ until Ctrl+C.", name, listener.getsockname()[1])
-        if not is_loopback(host):
-            log.warning("HTTP is not encrypted. Put a proxy with TLS between it and the network.")
-        uvicorn.Server(config).run([listener])
 
 
 def _listener(host: str, port: int) -> socket.socket:

@@ -1,0 +1,188 @@
+"""Reasons in plain words, and "why not?". A stated reason must really be a cause."""
+
+import json
+import re
+import unicodedata
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from planted import planted_notes
+from running import demo_model, run
+from scipy.special import expit
+
+import picrf
+from picrf._demo import unseen_notes
+from picrf._model import pipeline_of
+from picrf._model.explain import Explainer, explain, occurrences
+
+SAVED = Path(__file__).parents[1] / "model" / "saved"
+ODD = "Presented with odd tingling and nausea. Knee scan showed a cyst."
+NOTE = unseen_notes()[0].text
+RELEASED = SAVED / "format-1.picrf"
+"""A saved model tags the same in every release, so tests may rely on its figures."""
+CODE = re.compile(r"\w+\.\w+\[-?\d\]")
+
+
+def tagger_alone(model):
+    pipeline = pipeline_of(model)
+    tagger = replace(pipeline.stage("tagger"), candidate_threshold=None)
+    return picrf.Model(replace(pipeline, stages=(tagger,)))
+
+
+def candidates(model, text, phrase, threshold=None):
+    return Explainer(model, text, threshold).why_not(*occurrences(phrase, text)[0]).candidates
+
+
+def weight(why, words):
+    return sum(reason.weight for reason in why.reasons if words in reason.words)
+
+
+def candidate(model, text, phrase, label):
+    return next(why for why in candidates(model, text, phrase) if why.entity.label == label)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return picrf.load(RELEASED)
+
+
+@pytest.mark.parametrize(
+    "name", ["demo", "tagger", "format-1", "evidence-2", "calibrated", "second-order", "unshared"]
+)
+def test_the_reasons_add_up_to_the_confidence(name):
+    if name in ("demo", "tagger"):
+        model = demo_model() if name == "demo" else tagger_alone(demo_model())
+        texts = [NOTE, ODD, "😷 " + unicodedata.normalize("NFD", NOTE)]
+    else:
+        model = picrf.load(SAVED / f"{name}.picrf")
+        texts = [note.text for note in picrf.read(SAVED / f"{name}.jsonl")]
+    explanations = [why for text in texts for why in explain(model, text)]
+    assert (
+        [why.entity for why in explanations] == [e for text in texts for e in model.tag(text)] != []
+    )
+    for why in explanations:
+        weights = [reason.weight for reason in why.reasons if reason.about == "entity"]
+        assert weights == sorted(weights, reverse=True)
+        assert expit(sum(weights)) == pytest.approx(why.entity.confidence, abs=2e-5)
+        assert not any(CODE.search(reason.words) for reason in why.reasons)
+
+
+@pytest.mark.parametrize("reranked", [False, True])
+@pytest.mark.parametrize(
+    ("phrase", "text", "reason", "without"),
+    [
+        ("호전", "호전 없어 퇴원함.", 'what comes after it: "없어 퇴원함."', "호전 보여 퇴원함."),
+        ("qzx", "Presented with qzx today", 'before it: "Presented with"', "Lives in qzx today"),
+    ],
+)
+def test_removing_a_neighbour_that_speaks_for_it_lowers_the_confidence(
+    model, reranked, phrase, text, reason, without
+):
+    model = model if reranked else tagger_alone(model)
+    why = candidates(model, text, phrase)[0]
+    assert weight(why, reason) > 0.5
+    # Now even its likeliest type is less likely.
+    assert candidates(model, without, phrase)[0].entity.confidence < why.entity.confidence / 2
+
+
+def test_replacing_a_word_that_speaks_for_itself_lowers_the_score(model):
+    known, other = (candidates(model, f"{word} 없음.", word)[0] for word in ("발열", "변화"))
+    assert weight(known, '"발열" itself') > 0 > weight(other, '"변화" itself')
+    assert known.score.log_odds > other.score.log_odds + 2
+
+
+@pytest.mark.parametrize("kind", ["precursor", "precursor-unshared"])
+def test_removing_the_entity_before_it_lowers_the_confidence(kind):
+    model = picrf.train(planted_notes(100), features="set1", model_type=kind, threads=1)
+    ending = " was noted again and then lesion"
+    why = explain(model, "fever" + ending)[1]
+    assert why.entity.label == "test"
+    assert weight(why, 'the entity before it: "fever" (symptom)') > 0
+    alone = [entity for entity in model.tag("today" + ending) if entity.label == "test"]
+    assert all(entity.confidence < why.entity.confidence - 0.2 for entity in alone)
+
+
+def test_removing_its_other_mention_takes_away_just_its_stated_weight(model):
+    mentioned, alone = (
+        candidate(model, f"The tingling went.\nCame with {word} and nausea.", "tingling", "symptom")
+        for word in ("tingling", "headache")
+    )
+    stated = weight(mentioned, "its other mentions in the note")
+    assert stated > 1
+    assert weight(alone, "its other mentions") == 0
+    assert mentioned.score.log_odds - alone.score.log_odds == pytest.approx(stated, abs=1e-3)
+
+
+def test_a_missed_phrase_names_the_stage_that_dropped_each_candidate(model):
+    (never,) = candidates(model, "Came home with fever.", "with")
+    assert never.dropped_by == "tagger"
+    assert never.entity.confidence < pipeline_of(model).stage("tagger").candidate_threshold
+
+    near = candidates(model, "Came home with fever.", "home")
+    assert [why.entity.text for why in near] == ["home", "Came home", "Came home"]
+    assert {why.verdict for why in near} == {
+        "Dropped by the reranker: its confidence is under 0.33."
+    }
+    assert near[0].entity.confidence == pytest.approx(0.046, abs=1e-3)
+
+    near = candidates(model, ODD, "odd tingling")
+    assert [why.entity for why in near if not why.dropped_by] == model.tag(ODD)[:1]
+
+    cut = candidates(model, ODD, "tingling", threshold=0.99)[0]
+    assert cut.verdict == "Dropped by the threshold: its confidence is under 0.99."
+    assert cut.entity.confidence == model.tag(ODD)[0].confidence
+
+
+def test_a_candidate_that_loses_to_an_overlapping_one_is_told_which(model):
+    pipeline = pipeline_of(model)
+    lenient = replace(pipeline.stage("reranker"), decision_threshold=0.0)
+    model = picrf.Model(replace(pipeline, stages=(pipeline.stage("tagger"), lenient)))
+    verdict = candidates(model, ODD, "odd tingling")[0].verdict
+    assert verdict == 'Dropped by the reranker: it overlaps "tingling" (symptom), which wins.'
+
+
+def test_a_phrase_across_sentences_or_of_no_word_is_told_so(model):
+    explainer = Explainer(model, "No fever.\nCough  noted.")
+    assert "crosses the end of a sentence" in explainer.why_not(3, 15).summary
+    assert explainer.why_not(15, 17)[2:] == ("There is no word here.", [])
+    with pytest.raises(picrf.PicrfError, match="not a span"):
+        explainer.why_not(3, 99)
+
+
+def test_a_phrase_is_found_as_people_type_it():
+    assert occurrences(" chest  ct", "infection, Chest\nCT상, chest cts") == [(11, 19)]
+    assert occurrences("호흡곤란", unicodedata.normalize("NFD", "호흡 곤란을")) == [(0, 12)]
+
+
+def test_feature_codes_are_printed_only_when_asked_for():
+    printed = run("inspect", RELEASED, "--text", "-", stdin=NOTE.encode()).out.decode()
+    assert '"발열" itself' in printed
+    assert not CODE.search(printed)
+    assert CODE.search(run("inspect", RELEASED, "--text", NOTE, "--top", 3).out.decode())
+
+
+def test_why_not_on_the_command_line():
+    asked = "inspect", RELEASED, "--text", ODD, "--why-not", "ODD TINGLING"
+    assert "Dropped by the reranker" in run(*asked).out.decode()
+    (miss,) = json.loads(run(*asked, "--json").out)["why_not"]
+    assert (miss["start"], miss["end"], miss["candidates"][0]["dropped_by"]) == (15, 27, "reranker")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["secret fever"], "as --text"),
+        (["secret" * 100], "as --text"),
+        (["MODEL", "secret fever"], "as --text"),
+        (["MODEL", "--text", "secret", "fever", "secret"], "in quotes"),
+        (["MODEL", "--text", "secret", "--why-not", "secrets"], "does not occur"),
+        (["MODEL", "--text", "secret", "--why-not", " "], "1 to 200 characters"),
+        (["MODEL", "--why-not", "secret"], "Give one with --text"),
+        (["MODEL", "--text", "secret", "--threshold", "50"], "from 0 to 1"),
+    ],
+)
+def test_a_mistake_is_named_without_the_note(arguments, message):
+    error = run("inspect", *(RELEASED if a == "MODEL" else a for a in arguments), fails=True).err
+    assert message in error
+    assert "secret" not in error
