@@ -1,0 +1,94 @@
+"""The features of a pair of entities, as hashed keys.
+
+Saved models depend on these templates, on the columns of `sentences` and on `pairs`. A change to
+them needs a new `VERSION`, with the old rules kept for the models that name the old one.
+"""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from picrf._runtime.jit import I32, U64
+from picrf._stages.relations.pairs import Pairs
+from picrf._stages.relations.sentences import Sentences, joined
+
+VERSION = 1
+
+
+class Group(IntEnum):
+    """What a feature looks at. An explanation has one reason for each."""
+
+    TYPES, DISTANCE, WORDS_BETWEEN, OTHER_ENTITIES, OWN_WORDS, WORDS_AROUND = range(6)
+
+
+TEMPLATES = {
+    Group.TYPES: ["", "types"],
+    Group.DISTANCE: ["distance", "types distance", "source.type distance"],
+    Group.WORDS_BETWEEN: [
+        "phrase", "types phrase", "source.type phrase",
+        "punctuation", "types punctuation", "source.type punctuation",
+        "item_between", "types item_between", "source.type item_between",
+        "bigram_between",
+        "source.inner_item", "types source.inner_item",
+        "target.inner_item", "types target.inner_item",
+        "source.inner_item target.inner_item",
+        "brackets", "types brackets",
+        "commas", "source.type commas",
+    ],
+    Group.OTHER_ENTITIES: [
+        "entities", "types entities",
+        "type_between", "types type_between", "source.type type_between",
+        "target.alike_between", "types target.alike_between",
+        "types source.alike_between target.alike_between",
+        "nearer opposite.nearer", "types nearer", "types opposite.nearer",
+        "types opposite.type opposite.distance",
+        "types source.outer_type", "types target.outer_type",
+        "source.type source.inner_link", "target.type target.inner_link",
+        "source.type source.outer_link", "target.type target.outer_link",
+        "types source.outer_link", "types target.outer_link",
+    ],
+    Group.OWN_WORDS: [
+        "source.last_word", "source.last_word target.type", "source.last_word distance",
+        "target.last_word", "target.last_word source.type",
+        "source.last_word target.last_word",
+        "source.first_word target.type", "target.first_word source.type",
+        "types source.suffix", "types target.suffix",
+        "types source.shape target.shape",
+    ],
+    Group.WORDS_AROUND: [
+        "source.outer_item", "types source.outer_item", "source.type source.outer_item",
+        "target.outer_item", "types target.outer_item", "target.type target.outer_item",
+        "source.type source.outer_item source.inner_item",
+        "target.type target.outer_item target.inner_item",
+        "source.bracketed target.bracketed", "types source.bracketed target.bracketed",
+        "target.bracketed target.outer_link",
+    ],
+}  # fmt: skip
+"""Each is the conjunction of the pair's order and the columns that it names. A bag comes last."""
+
+
+class Feature(NamedTuple):
+    """One template's keys: `keys[n]` is of the pair `pairs[n]`."""
+
+    group: Group
+    pairs: I32
+    keys: U64
+
+
+def features(sentences: Sentences, pairs: Pairs) -> Iterator[Feature]:
+    columns, bags = sentences.describe(pairs)
+    every_pair = np.arange(len(pairs.source), dtype=np.int32)
+    for group, templates in TEMPLATES.items():
+        for template in templates:
+            keys = joined(np.full(len(every_pair), crc32(template.encode())), columns["order"])
+            owners = every_pair
+            for name in template.split():
+                if name in bags:
+                    owners, values = bags[name]
+                    keys = joined(keys[owners], values)
+                else:
+                    keys = joined(keys, columns[name])
+            yield Feature(group, owners, keys)
