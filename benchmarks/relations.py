@@ -1,9 +1,9 @@
 """Relations on MACCROBAT's MODIFY, as the tables of docs/relations.md
 
-    python -m benchmarks.relations folds        given the gold entities, on the training part alone
-    python -m benchmarks.relations test         the same on the test part
-    python -m benchmarks.relations end-to-end   with a CRF's entities, on the test part
-    python -m benchmarks.relations time         one sentence of ever more entities
+python -m benchmarks.relations folds        given the gold entities, on the training part alone
+python -m benchmarks.relations test         the same on the test part
+python -m benchmarks.relations end-to-end   with a CRF's entities, on the test part
+python -m benchmarks.relations time         one sentence of ever more entities
 """
 
 import argparse
@@ -11,10 +11,12 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import picrf
 from benchmarks.corpora import DATA
 from picrf._documents import entity_key, tidy_entities
+from picrf._evaluation.results import Scores
 from picrf._model.file import new_record
 from picrf._model.pipeline import Pipeline
 from picrf._options import Options
@@ -35,11 +37,13 @@ Link = tuple[str | int, tuple[int, int, str], tuple[int, int, str]]
 Finder = Callable[[picrf.Document], Iterable[picrf.Entity]]
 
 
-def relations_alone(documents: Sequence[picrf.Document]) -> picrf.Model:
+def relations_alone(
+    documents: Sequence[picrf.Document], threads: int = 1, **given: Any
+) -> picrf.Model:
     """A model with no CRF. The stage learns from gold entities, so it is the same as with one."""
-    options = Options(relations=(LABEL,))
-    types, record = choose_types(documents, None), new_record()
-    stage = Relations.fit(Training(documents, types, options, options, 1, record=record))
+    options, record = Options.of(**{"relations": LABEL, **given}), new_record()
+    types = choose_types(documents, options.types)
+    stage = Relations.fit(Training(documents, types, options, options, threads, record=record))
     assert stage
     return picrf.Model(Pipeline(options, record, (stage,)))
 
@@ -54,16 +58,19 @@ def links(documents: Iterable[picrf.Document], find: Finder = lambda d: d.entiti
     }
 
 
+def rates(gold: set[Link], found: set[Link], types: tuple[str, str] | None) -> Scores:
+    wanted, given = (
+        {link for link in side if types in (None, (link[1][2], link[2][2]))}
+        for side in (gold, found)
+    )
+    return Scores.of(len(wanted & given), len(given), len(wanted))
+
+
 def scores(gold: set[Link], found: set[Link]) -> Iterator[str]:
     yield "| | Gold | Precision | Recall | F1 |\n|---|---|---|---|---|"
     for name, types in ROWS.items():
-        wanted, given = (
-            {link for link in side if types in (None, (link[1][2], link[2][2]))}
-            for side in (gold, found)
-        )
-        right = len(wanted & given)
-        rates = right / len(given), right / len(wanted), 2 * right / (len(given) + len(wanted))
-        yield f"| {name} | {len(wanted):,} | {' | '.join(f'{rate:.3f}' for rate in rates)} |"
+        row = rates(gold, found, types)
+        yield f"| {name} | {row.gold:,} | {row.precision:.3f} | {row.recall:.3f} | {row.f1:.3f} |"
 
 
 def cross_validated(documents: Sequence[picrf.Document]) -> set[Link]:

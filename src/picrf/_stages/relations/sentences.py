@@ -36,7 +36,7 @@ class Sentences:
     def __init__(self, tokens: Tokens, spans: I32s) -> None:
         """`spans` are (first token, last token, type), in order. They may overlap."""
         self.first, self.last, self.type = first, last, types = np.ascontiguousarray(spans.T)
-        bounds = tokens.sequence_bounds
+        bounds = tokens.sentence_bounds
         self.sentence = (bounds.searchsorted(first, "right") - 1).astype(np.int32)
         opens, closes = bounds[self.sentence], bounds[bounds.searchsorted(last, "right")]
 
@@ -60,7 +60,11 @@ class Sentences:
         is_item = outside.copy()
         is_item[first] = True
         words[first] = marks[first] = _FIRST_TYPE + types
-        self._items, self._marks, self._items_before = words[is_item], marks[is_item], _sums(is_item)
+        self._items, self._marks, self._items_before = (
+            words[is_item],
+            marks[is_item],
+            _sums(is_item),
+        )
 
         def so_far(characters: str) -> I32:
             return _sums(np.isin(initials, to_codes(characters)))

@@ -95,4 +95,5 @@ class Relations(Stage):
                 take(own, "weights", np.float32, len(keys)),
                 take(own, "bias", np.float64, 1).item(),
             )
+        require(len(arrays) == 4 * len(classifiers))
         return cls(tuple(types), classifiers)

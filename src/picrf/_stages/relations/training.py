@@ -31,7 +31,10 @@ def fit(training: Training) -> dict[str, Classifier]:
     _require_present(training.options.relations, training.documents)
     entities, spans = training.examples()
     order = np.lexsort(spans.rows.T[::-1])
-    entities, sentences = [entities[n] for n in order], Sentences(training.tokens, spans.rows[order])
+    entities, sentences = (
+        [entities[n] for n in order],
+        Sentences(training.tokens, spans.rows[order]),
+    )
     return {
         label: _fit(_gold(label, entities, sentences, training), sentences, training)
         for label in training.options.relations
@@ -91,7 +94,9 @@ def _fit(gold: Gold, sentences: Sentences, training: Training) -> Classifier:
     joins[*sentences.type[np.array(list(gold))].T] = True
     blocks = list(sentences.pairs(joins))
     source, target = map(np.concatenate, zip(*blocks, strict=True))
-    related = np.array([pair in gold for pair in zip(source.tolist(), target.tolist(), strict=True)])
+    related = np.array(
+        [pair in gold for pair in zip(source.tolist(), target.tolist(), strict=True)]
+    )
 
     keys, counts = _feature_counts(sentences, blocks)
     rule = training.min_documents
