@@ -23,7 +23,7 @@ def test_the_default_is_the_papers_table(table):
         for kind in ("first-order", "second-order", "precursor")
     ]
     paper = {"scheme": "iob2", "context": "sentence", "c1": 0, "c2": 0.05}
-    paper |= dict.fromkeys(["backoff", "evidence", "calibrate"], False)
+    paper |= dict.fromkeys(["cues", "backoff", "evidence", "calibrate"], False)
     assert paper.items() <= table.settings.items()
     assert [table.cells[0].states, table.cells[2].states] == [2 * 4 + 1, 3 * 4 + 1]
     assert all(cell.converged and cell.seconds_per_iteration > 0 for cell in table.cells)

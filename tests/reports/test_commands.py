@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 from contextlib import chdir
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import pytest
 from browsing import browser, opened  # noqa: F401
@@ -15,9 +15,13 @@ from running import run
 
 import picrf
 from picrf import Document, Entity
+from picrf._options import Options, flag
 
 HOSTILE = "<script>alert(1)</script>[/red]\x1b[2J"
 CORPUS = "notes.jsonl" if os.name == "nt" else "<script>notes.jsonl"
+FILE_OPTIONS = [
+    flag(each.name) for each in fields(Options) if each.metadata.get("metavar", "A,B") != "A,B"
+]
 SMALL = ["--folds", 2, "--features", "set1"]
 
 
@@ -56,7 +60,7 @@ def test_evaluate_prints_what_python_returns(cli, folder, evaluated):
 
 def test_compare_states_its_settings_and_verdicts(compared):
     assert "2-fold cross-validation over 60 documents" in compared
-    assert "--scheme iob2 --context sentence --c1 0.0 --c2 0.05 --no-backoff" in compared
+    assert "--scheme iob2 --context sentence --c1 0.0 --c2 0.05 --no-cues --no-backoff" in compared
     assert "better" in next(
         line for line in compared.splitlines() if "precursor  " in line and " to " in line
     )
@@ -143,7 +147,6 @@ def test_errors_are_written_in_context_and_stay_text_in_a_spreadsheet(cli, tmp_p
         (["evaluate", "first.picrf", CORPUS, "--errors", CORPUS], "already reads or writes"),
         (["evaluate", "first.picrf", CORPUS, "--report", "first.picrf"], "already reads or writes"),
         (["score", CORPUS, CORPUS, "--report", "a", "--errors", "A"], "already reads or writes"),
-        (["compare", CORPUS, "--dictionary", "first.picrf", "--report", "first.picrf"], "reads"),
         (["evaluate", "first.picrf", CORPUS, "--report", "r.PDF"], "--report writes HTML"),
         (["compare", CORPUS, "--report", "r.pdf"], "--report writes HTML"),
         (["score", CORPUS, CORPUS, "--errors", "e.xlsx"], "--errors writes CSV"),
@@ -156,6 +159,13 @@ def test_errors_are_written_in_context_and_stay_text_in_a_spreadsheet(cli, tmp_p
 def test_bad_arguments_get_one_message(folder, arguments, message):
     with chdir(folder):
         assert message in run(*arguments, fails=True).err
+
+
+@pytest.mark.parametrize("option", ["--test", *FILE_OPTIONS])
+def test_no_file_that_an_option_names_is_replaced(folder, tmp_path, option):
+    (named := tmp_path / "mine").write_text("mine")
+    result = run("compare", folder / CORPUS, option, named, "--report", named, fails=True)
+    assert "already reads or writes" in result.err
 
 
 def test_no_file_of_a_corpus_is_replaced(tmp_path):

@@ -136,7 +136,7 @@ def test_tables_are_whole_on_a4(visit, name):
 def test_a_phone_shows_names_f1_and_verdicts_without_scrolling(visit, name):
     page = visit(name, PHONE)
     hidden = cells_beyond(page, PHONE)
-    wanted = ("Type", "System", "Model", "Against", "F1", "Verdict", "Threshold")
+    wanted = ("Type", "System", "Model", "Against", "F1", "F1 difference", "Verdict", "Threshold")
     assert hidden
     assert [each for each in hidden if each.split(": ")[-1] in wanted] == []
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
@@ -174,5 +174,5 @@ def test_the_learning_curve_is_drawn_with_intervals(visit, printed):
     assert plot.locator("circle").count() == plot.locator(".interval").count() == 3 * 4
     rows = table(page, "Learning curve, set1")
     assert [row["Notes"] for row in rows[:4]] == ["3", "7", "15", "30"]
-    assert rows[0]["95% interval"].encode() in printed["compare"].out
+    assert rows[0]["95% interval of F1"].encode() in printed["compare"].out
     assert "lesion" not in page.content()

@@ -1,1 +1,4 @@
-"""What `picrf check` finds. `survey` gathers it from `spans` and `repeats`; `report` shows it."""
+"""What `picrf check` finds.
+
+`survey` gathers it from `spans`, `repeats` and `suspects`, and `report` shows it.
+"""

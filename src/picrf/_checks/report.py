@@ -1,10 +1,19 @@
 """A survey as tables."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from picrf._checks.notes import Figures
 from picrf._checks.survey import PROBLEMS, Survey
+from picrf._documents import Entity
 from picrf._reports.parts import Report, Table, percent
 
+if TYPE_CHECKING:
+    from picrf._checks.suspects import Suspect
+
 _SHOWN = 3
+_SUSPECTS_SHOWN = 50
+_AROUND = 30
 _ADVICE = {
     "wrong_offsets": "Training stops at the first of these, unless given --skip-mismatched.",
     "similar_types": "Each is learned as a type of its own. If they mean the same, rename one.",
@@ -45,6 +54,42 @@ def report(survey: Survey) -> Report:
         summary = "No problems were found."
     parts = [sizes, types] if survey.types else [sizes]
     return Report(f"Check of {', '.join(paths)}", [summary], [*parts, *problems])
+
+
+def suspects_report(suspects: "Sequence[Suspect]") -> Report:
+    if not suspects:
+        return Report("Suspects", ["No annotation looks like a mistake."], [])
+    shown = suspects[:_SUSPECTS_SHOWN]
+    header = ["document", "kind", "annotated", "suggested", "confidence", "elsewhere"]
+    table = Table(
+        f"The first {len(shown):,} of {len(suspects):,}",
+        [*header, "text"] if shown[0].note.quoting else header,
+        list(map(_suspect, shown)),
+        "Elsewhere counts the phrase's other places that are annotated as suggested, and as here. "
+        "--quote shows the text, and --json lists them all.",
+        words=(0, 1, 2, 3, 6),
+    )
+    summary = (
+        "Where the annotations differ from a model that was trained on the other notes, the "
+        "likeliest mistakes first. Many are the model's own errors, so read each one."
+    )
+    return Report("Suspects", [summary], [table])
+
+
+def _suspect(suspect: "Suspect") -> list[str]:
+    def place(entity: Entity | None) -> str:
+        return f"{entity.start}-{entity.end} {entity.label}" if entity else "-"
+
+    row = [
+        *(suspect.note.name, suspect.kind.replace("_", " ")),
+        *(place(suspect.annotated), place(suspect.suggested)),
+        f"{suspect.suggested.confidence:.2f}" if suspect.suggested else "-",
+        f"{suspect.as_suggested:,} to {suspect.as_annotated:,}",
+    ]
+    if suspect.note.quoting:
+        before, text, after = suspect.quote
+        row.append(" ".join(f"{before[-_AROUND:]}[{text[:80]}]{after[:_AROUND]}".split()))
+    return row
 
 
 def _row(name: str, figures: Figures) -> list[str]:

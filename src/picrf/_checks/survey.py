@@ -37,6 +37,7 @@ class Survey:
     """Each type's number of entities in each corpus, the most common type first."""
     attributes: dict[str, int]
     problems: dict[str, list[str]]
+    notes: Sequence[Note]
 
     @property
     def total(self) -> Figures:
@@ -96,7 +97,7 @@ def survey(paths: Sequence[Path], reading: ReadOptions, options: Options, quotin
     for key, place in found:
         places[key].append(place)
     types = {name: [counts[corpus, name] for corpus in range(len(paths))] for name in names}
-    return Survey(corpora, types, dict(attributes.most_common()), places)
+    return Survey(corpora, types, dict(attributes.most_common()), places, notes)
 
 
 def _looks_unannotated(note: Note) -> bool:

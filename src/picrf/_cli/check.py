@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from picrf._cli.flags import AsJson, Corpora, with_flags
+from picrf._cli.flags import AsJson, Corpora, Threads, with_flags
 from picrf._errors import PicrfError
 from picrf._formats import ReadOptions
 from picrf._options import CONTEXTS, Options
@@ -20,22 +20,34 @@ def check(
     keep_tokens: Annotated[
         bool, typer.Option("--keep-tokens", help="Use a column file's own tokens.")
     ] = False,
+    suspects: Annotated[
+        bool,
+        typer.Option("--suspects", help="Rank likely annotation mistakes. This trains 5 models."),
+    ] = False,
     quote: Annotated[
         bool, typer.Option("--quote", help="Also show the text of each entity that is listed.")
     ] = False,
     as_json: AsJson = False,
+    threads: Threads = None,
     *,
     reading: ReadOptions,
 ) -> None:
     """Count what a corpus holds, and find its faults before training."""
     options = Options.of(types=types, context=context, keep_tokens=keep_tokens)
 
-    from picrf._checks.report import report
+    from picrf._checks.report import report, suspects_report
     from picrf._checks.survey import survey
     from picrf._reports.output import deliver
 
     result = survey(corpora, reading, options, quote)
-    deliver([report(result)], result.to_dict(), as_json)
+    reports, data = [report(result)], result.to_dict()
+    if suspects:
+        from picrf._checks.suspects import held_out_predictions, rank
+
+        ranked = rank(result.notes, held_out_predictions(result.notes, options, threads), options)
+        reports.append(suspects_report(ranked))
+        data["suspects"] = [suspect.to_dict() for suspect in ranked]
+    deliver(reports, data, as_json)
     if (wrong := result.problems["wrong_offsets"]) and not reading.skip_mismatched:
         raise PicrfError(
             f"annotations that do not fit their text: {len(wrong):,}. Correct them, or skip them "

@@ -1,5 +1,6 @@
 import json
-from dataclasses import asdict, fields, make_dataclass, replace
+from collections.abc import Iterator
+from dataclasses import fields, make_dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -36,6 +37,10 @@ def _unset_options() -> Any:
         details["help"] = _HELP.get(declared.name, details["help"]).replace(
             "On with clinical features.", "Off unless --like-train."
         )
+        if "off" in details:
+            details["off"] = details["off"].replace(
+                "on with clinical features", "off unless --like-train"
+            )
         if declared.name in ("model_type", "features"):
             details["metavar"] = "A,B"
         kind: Any = declared.type
@@ -83,7 +88,7 @@ def compare(
     from picrf._reports.comparison import comparison_report
     from picrf._reports.output import deliver, noting_warnings
 
-    given = {name: value for name, value in asdict(options).items() if value is not None}
+    given = _given(options)
     inputs = [*corpora, *(test or ()), *_files(given)]
     check_targets(inputs, report)
     if predictions:
@@ -108,8 +113,19 @@ def compare(
     deliver([comparison_report(title, result)], result.to_dict(), as_json, report, warnings, save)
 
 
-def _files(given: dict[str, Any]) -> list[str]:
-    return [*given.get("dictionary", ()), *filter(None, [given.get("encoder")])]
+def _given(options: Any) -> dict[str, Any]:
+    """The flags that were typed. A switch that was left out does not overrule the paper's."""
+    values = {each.name: (getattr(options, each.name), each.default) for each in fields(options)}
+    return {name: value for name, (value, unset) in values.items() if value is not unset}
+
+
+def _files(given: dict[str, Any]) -> Iterator[str]:
+    """What the options may name as a file or a folder: any text but choices and lists of names."""
+    for declared in fields(Options):
+        if "choices" not in declared.metadata and declared.metadata.get("metavar") != "A,B":
+            value = given.get(declared.name)
+            values = value if isinstance(value, list) else [value]
+            yield from (each for each in values if isinstance(each, str))
 
 
 def _file_name(model_type: str, features: str) -> str:

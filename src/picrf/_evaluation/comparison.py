@@ -23,7 +23,7 @@ _MODEL_TYPES = ("first-order", "second-order", "precursor")
 _FEATURE_SETS = ("set1", "set2")
 _SETTINGS = {"scheme": "iob2", "context": "sentence"}
 _PENALTIES = {"c1": 0.0, "c2": 0.05}
-_NO_ADDITIONS = {"backoff": False, "evidence": False, "calibrate": False}
+_NO_ADDITIONS = {"cues": False, "backoff": False, "evidence": False, "calibrate": False}
 _FOLDS = 10
 
 
@@ -116,9 +116,10 @@ def _models(model_type: Any, features: Any, like_train: bool, given: Any) -> lis
     common = Options.of(**(given if like_train else paper | given))
     kinds = _names("model_type", model_type, [common.model_type] if like_train else _MODEL_TYPES)
     kinds.sort(key=lambda kind: kind != "first-order")
+    usual = [common.features] if like_train else _FEATURE_SETS
     return [
         replace(common, model_type=kind, features=name)
-        for name in _names("features", features, [common.features] if like_train else _FEATURE_SETS)
+        for name in _names("features", features, ["columns"] if given.get("template") else usual)
         for kind in kinds
     ]
 

@@ -57,33 +57,14 @@ def evaluate(
     documents = annotated(documents, "documents to evaluate on")
     chosen = chosen_types(types, documents, model.types) or model.options.types
     gold = gold_entities(documents, chosen)
-    if model._trained_on(documents):
-        log.warning(
-            "This is the model's own training corpus, so the scores say little about new notes. "
-            "Evaluate on other notes, or cross-validate with: picrf compare CORPUS --like-train"
-        )
-    training = model.describe().get("training", {})
-    if model.options.max_iterations and not training.get("converged", True):
-        log.warning(
-            "The model's training stopped before convergence, so its scores may be too low. "
-            "Raise --max-iterations, or leave it out."
-        )
-    if unknown := labels(gold) - set(model.types):
-        _warn_of_unfound("The model has not learned", unknown)
+    _warn_of_model(model, documents, gold)
     predicted = []
     with progress("Tagging", len(documents)) as update:
         for found in model.tag_many(documents, threads=threads, threshold=threshold):
             predicted.append(tidy_entities(found, chosen))
             update(len(predicted), f"{len(predicted):,} notes")
     result = _evaluation(documents, gold, predicted, threshold)
-    if not (names := model.options.attributes):
-        return result
-    on_gold_spans = [
-        model._assign_attributes(document, [replace(each, attributes={}) for each in entities])
-        for document, entities in zip(documents, gold, strict=True)
-    ]
-    sides = (Claims.of(documents, each) for each in (gold, predicted, on_gold_spans))
-    return replace(result, attributes=attribute_scores(names, (), *sides))
+    return _with_model_descriptions(result, model, documents, gold, predicted)
 
 
 def score(
@@ -114,6 +95,52 @@ def score(
     other = _confident(paired(documents, baseline), chosen, threshold)
     gain = bootstrap.difference(counts(wanted, predicted), counts(wanted, other))
     return replace(result, difference=gain)
+
+
+def _warn_of_model(model: "Model", documents: Sequence[Document], gold: Annotations) -> None:
+    from picrf._model import pipeline_of
+
+    if pipeline_of(model).trained_on(documents):
+        log.warning(
+            "This is the model's own training corpus, so the scores say little about new notes. "
+            "Evaluate on other notes, or cross-validate with: picrf compare CORPUS --like-train"
+        )
+    if model.options.max_iterations and not model.describe()["training"].get("converged", True):
+        log.warning(
+            "The model's training stopped before convergence, so its scores may be too low. "
+            "Raise --max-iterations, or leave it out."
+        )
+    if unknown := labels(gold) - set(model.types):
+        _warn_of_unfound("The model has not learned", unknown)
+
+
+def _with_model_descriptions(
+    result: Evaluation,
+    model: "Model",
+    documents: Sequence[Document],
+    gold: Annotations,
+    predicted: Annotations,
+) -> Evaluation:
+    wanted = Claims.of(documents, gold)
+    learned = model.options.attributes
+    qualifiers = [
+        name
+        for name in model.attribute_names
+        if name not in learned and wanted.qualifier(name) is not None
+    ]
+    has_codes = "code" in model.gives and bool(wanted.codes)
+    if not (learned or qualifiers or has_codes or model.relation_types):
+        return result
+    pairs = zip(documents, gold, strict=True)
+    described = [model.annotate(replace(document, entities=own)) for document, own in pairs]
+    found, told = Claims.of(documents, predicted), Claims.of(documents, described)
+    settings = (wanted, told), (wanted, found)
+    return replace(
+        result,
+        attributes=attribute_scores(learned, qualifiers, wanted, found, told),
+        codes=code_scores(*settings) if has_codes else None,
+        relations=relation_scores(model.relation_types, *settings),
+    )
 
 
 def _with_descriptions(result: Evaluation, gold: Claims, predicted: Claims) -> Evaluation:

@@ -83,7 +83,7 @@ def learnable_types(
 
 def entities_only(options: Options) -> Options:
     """The options without the stages that only describe the entities that others found."""
-    return replace(options, attributes=())
+    return replace(options, cues=False, attributes=(), codes=(), relations=())
 
 
 def run(

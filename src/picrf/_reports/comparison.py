@@ -64,7 +64,7 @@ def _marked(cell: Cell) -> str:
 
 def _legend(result: Comparison) -> str:
     converged = all(cell.converged for cell in result.cells)
-    return "" if converged else " * Stopped before convergence."
+    return "" if converged else " Starred models stopped before convergence."
 
 
 def _cells(result: Comparison) -> Table:

@@ -7,7 +7,7 @@ from picrf._evaluation.learning_curve import Step
 from picrf._reports.evaluation import difference
 from picrf._reports.parts import Axis, Plot, Point, Series, Table, colour_of, counted, percent
 
-_HEADER = ("Model", "Notes", "F1", "95% interval", "Gain", "95% interval of gain", "Verdict")
+_HEADER = ("Model", "Notes", "F1", "95% interval of F1", "Gain", "95% interval of gain", "Verdict")
 _APART = 0.012
 """The models' points stand this share of the axis apart, so that their intervals can be seen."""
 
@@ -33,10 +33,7 @@ def _table(title: str, curves: _Curves) -> Table:
             rows.append(
                 [name, f"{step.documents:,}", percent(step.f1), interval, gain, reach, verdict]
             )
-    note = (
-        "The gain is in F1 over the row before, on the same test notes. "
-        "Doubling the notes again usually gains a little less than the last doubling did."
-    )
+    note = "The gain is in F1 over the row before, on the same test notes."
     return Table(title, _HEADER, rows, note, words=(0, 6), first=(0, 1, 2, 6, 4, 5))
 
 
