@@ -216,8 +216,8 @@ def test_a_file_of_another_kind_is_named_for_what_it_is(training, tmp_path):
         return str(error.value)
 
     assert "cannot be read" in refusal()
-    pytest.importorskip("sklearn_crfsuite").CRF(model_filename=str(path)).fit(*training)
-    assert "is a CRFsuite model" in refusal()
+    path.write_text("word,label")
+    assert "is no model" in refusal()
     note = picrf.Document("a", "No fever today.", [picrf.Entity(3, 8, "symptom")])
     picrf.train([note], max_iterations=2).save(path)
     assert "Open it with picrf.load" in refusal()

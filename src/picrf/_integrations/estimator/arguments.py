@@ -59,13 +59,15 @@ class Arguments:
                 f"model_type must be one of {', '.join(MODEL_TYPES)}, not {given['model_type']!r}."
             )
 
-        def number(name: str, default: float, least: int = 0, most: float = math.inf) -> Any:
+        def number(name: str, default: float, lowest: int = 0, highest: float = math.inf) -> Any:
             """A whole number if its default is one."""
             value, kind = default if given[name] is None else given[name], type(default)
-            in_range = isinstance(value, Real) and least <= cast(float, value) <= min(most, 1e30)
+            in_range = isinstance(value, Real) and lowest <= cast(float, value) <= min(
+                highest, 1e30
+            )
             if in_range and (kind is float or value == int(value)):
                 return kind(value)
-            span = f"of {least} or more" if most == math.inf else f"from {least} to {most}"
+            span = f"of {lowest} or more" if highest == math.inf else f"from {lowest} to {highest}"
             whole = "whole " if kind is int else ""
             raise PicrfError(f"{name} must be a {whole}number {span}, not {value!r}.")
 

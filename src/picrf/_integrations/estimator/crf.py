@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from picrf._errors import PicrfError, needs_extra
 from picrf._files import StrPath
 from picrf._integrations.estimator.arguments import Arguments
-from picrf._integrations.estimator.fitting import Examples, labelled, train
-from picrf._integrations.estimator.tagger import Tagger
+from picrf._integrations.estimator.fitting import TrainingSet, labelled, train
+from picrf._integrations.estimator.predictor import Predictor
+from picrf._runtime.container import write_file
 
 with needs_extra("sklearn", "picrf.CRF"):
     from joblib import effective_n_jobs
@@ -26,6 +27,8 @@ Tokens = Iterable[Any]
 """A sequence. Each token is a dictionary of features, or a list of strings."""
 
 Result = TypeVar("Result")
+
+_PICKLED_AS = "_tagger"
 
 
 class _NotFitted(PicrfError, NotFittedError):  # type: ignore[misc]
@@ -50,13 +53,14 @@ class CRF(BaseEstimator):  # type: ignore[misc]
 
     `c1` (default 0) and `c2` (default 1) are the L1 and L2 penalties. `model_type` is
     "first-order", "second-order" or "precursor", and `n_jobs` is the number of threads that `fit`
-    uses. Arguments of algorithms other than "lbfgs" are refused at `fit`. docs/sklearn.md lists
-    them all.
+    uses. `model_filename` names the file that `fit` writes, or one to open, which may be
+    CRFsuite's. Arguments of algorithms other than "lbfgs" are refused at `fit`. docs/sklearn.md
+    lists them all.
     """
 
     __module__ = "picrf"  # What pickles refer to.
 
-    _tagger: Tagger | None = None
+    _predictor: Predictor | None = None
     training_log_: SimpleNamespace | None = None
 
     def __init__(
@@ -144,18 +148,18 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             iterations.append({"num": iteration, "loss": loss})
             self._say(f"Iteration {iteration}: loss {loss:.2f}")
 
-        tagger, summary = train(Examples.read(X, y), arguments, threads, report)
+        predictor, summary = train(TrainingSet.read(X, y), arguments, threads, report)
         ending = "Converged in" if summary.converged else "Stopped before convergence, after"
         self._say(f"{ending} {summary.iterations:,} iterations, with {summary.weights:,} weights.")
         last = iterations[-1] if iterations else {"num": 0, "loss": summary.loss}
         if held_out:
-            predicted = tagger.best_of_each((tokens for tokens, _ in held_out), "X_dev")
+            predicted = predictor.best_of_each((tokens for tokens, _ in held_out), "X_dev")
             last["item_accuracy_float"] = accuracy = _accuracy(held_out, predicted)
             self._say(f"Token accuracy on X_dev: {accuracy:.4f}")
-        self._tagger = tagger
+        self._predictor = predictor
         self.training_log_ = SimpleNamespace(iterations=iterations, last_iteration=last)
         if path:
-            tagger.save(path)
+            write_file(path, predictor.to_bytes())
         return self
 
     def predict(self, X: Iterable[Tokens]) -> list[list[str]]:
@@ -166,7 +170,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
 
     def predict_single(self, xseq: Tokens) -> list[str]:
         """The most probable labels of one sequence."""
-        return (self._tagger or self._fitted()).best(xseq)
+        return (self._predictor or self._fitted()).best(xseq)
 
     def predict_marginals(self, X: Iterable[Tokens]) -> list[list[dict[str, float]]]:
         """The probability of each label at each token of each sequence."""
@@ -186,53 +190,56 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     @property
     def classes_(self) -> list[str] | None:
         """The labels, in order of first appearance. None before `fit`, like all those below."""
-        return list(tagger.labels) if (tagger := self._loaded()) else None
+        return list(predictor.labels) if (predictor := self._loaded()) else None
 
     @property
     def attributes_(self) -> list[str] | None:
-        """The attributes that have a weight other than zero."""
-        return list(tagger.attributes) if (tagger := self._loaded()) else None
+        """The features that have a weight other than zero."""
+        return list(predictor.features) if (predictor := self._loaded()) else None
 
     @property
     def num_attributes_(self) -> int | None:
-        return len(tagger.attributes) if (tagger := self._loaded()) else None
+        return len(predictor.features) if (predictor := self._loaded()) else None
 
     @property
     def state_features_(self) -> dict[tuple[str, str], float] | None:
-        """`{(attribute, label): weight}`, less the zeros."""
-        return tagger.state_features if (tagger := self._loaded()) else None
+        """`{(feature, label): weight}`, less the zeros."""
+        return predictor.state_features if (predictor := self._loaded()) else None
 
     @property
     def transition_features_(self) -> dict[tuple[str, str], float] | None:
         """`{(from, to): weight}`, less the zeros."""
-        return tagger.transition_features if (tagger := self._loaded()) else None
+        return predictor.transition_features if (predictor := self._loaded()) else None
 
     @property
     def size_(self) -> int | None:
-        """The bytes of the model as a file."""
-        return len(tagger.to_bytes()) if (tagger := self._loaded()) else None
+        """The bytes of the model as a picrf file."""
+        return len(predictor.to_bytes()) if (predictor := self._loaded()) else None
 
     def __sklearn_is_fitted__(self) -> bool:
         path = self._path()
-        return self._tagger is not None or (path is not None and path.is_file())
+        return self._predictor is not None or (path is not None and path.is_file())
 
     def __getstate__(self) -> dict[str, Any]:
         """The model travels in its file's format, which every later release reads."""
-        return {**super().__getstate__(), "_tagger": self._tagger and self._tagger.to_bytes()}
+        state = dict(super().__getstate__())
+        predictor = state.pop("_predictor", None)
+        return {**state, _PICKLED_AS: predictor and predictor.to_bytes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        data = state["_tagger"]
-        super().__setstate__({**state, "_tagger": data and Tagger.from_bytes(data)})
+        state = dict(state)
+        data = state.pop(_PICKLED_AS)
+        super().__setstate__({**state, "_predictor": data and Predictor.from_bytes(data)})
 
-    def _loaded(self) -> Tagger | None:
+    def _loaded(self) -> Predictor | None:
         return self._fitted() if self.__sklearn_is_fitted__() else None
 
-    def _fitted(self) -> Tagger:
-        if self._tagger is None:
+    def _fitted(self) -> Predictor:
+        if self._predictor is None:
             if (path := self._path()) is None:
                 raise _NotFitted("This CRF has no model yet. Call fit, or give model_filename.")
-            self._tagger = Tagger.load(path)
-        return self._tagger
+            self._predictor = Predictor.load(path)
+        return self._predictor
 
     def _overrides(self, name: str) -> bool:
         return getattr(getattr(self, name), "__func__", None) is not getattr(CRF, name)

@@ -1,7 +1,8 @@
-"""From users' Python values to numbered attributes.
+"""From users' Python values to numbered features.
 
-Reading the dictionaries is most of the cost of predicting, so no Python code runs for a feature
-that has been met before: a memo holds its packed entry, and a sequence's entries are one `join`.
+An *entry* is a feature's number and its value, packed in eight bytes. Reading the dictionaries is
+most of the cost of predicting, so no Python code runs for a feature that has been met before: a
+memo holds its entry, and a sequence's entries are one `join`.
 """
 
 import struct
@@ -10,11 +11,13 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from picrf import _limits
 from picrf._errors import PicrfError
+from picrf._runtime.jit import F32, U32
 
-_entry = struct.Struct("=if").pack
-"""An attribute's number, and its value."""
+_entry = struct.Struct("=If").pack
 
 _LARGEST_VALUE = 1e12
 _COLLECTIONS = (Mapping, list, set, frozenset, tuple)
@@ -56,7 +59,7 @@ def _number(value: Any) -> float:
 
 
 def _flattened(token: Any, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, float]]:
-    """The name and value of each attribute of a token of any form."""
+    """The name and value of each feature of a token of any form."""
     if depth > _limits.NESTING:
         raise _Unreadable(f"is nested over {_limits.NESTING} deep. Flatten its features.")
     if isinstance(token, str | bytes) or not isinstance(token, Iterable):
@@ -78,7 +81,7 @@ def _flattened(token: Any, prefix: str = "", depth: int = 0) -> Iterator[tuple[s
 
 
 class _Memo(dict[Any, bytes]):
-    """The entries of features. It keeps none of an unknown attribute or of a value other than 0
+    """The entries of features. It keeps none of an unknown feature or of a value other than 0
     or 1, so it grows no larger than the model, and holds no word of the notes that it reads."""
 
     def __init__(self, number_of: Numberer, unknown: int) -> None:
@@ -112,7 +115,7 @@ class _Strings(_Memo):
 
 
 class Reader:
-    """`number_of` gives an attribute's number, or None for one that is to get `unknown`."""
+    """`number_of` gives a feature's number, or None for one that is to get `unknown`."""
 
     def __init__(self, number_of: Numberer, unknown: int = 0) -> None:
         self._of_items = partial(map, _Items(number_of, unknown).__getitem__)
@@ -135,6 +138,11 @@ class Reader:
             except _Unreadable as fault:
                 raise PicrfError(f"{place}[{n}] {fault}") from None
         return b"".join(self._of_items(chain.from_iterable(flat))), list(map(len, flat))
+
+
+def numbers_and_values(entries: bytes | bytearray) -> tuple[U32, F32]:
+    words = np.frombuffer(entries, np.uint32)
+    return words[0::2].copy(), words[1::2].copy().view(np.float32)
 
 
 def iterated(values: Any, place: str, of: str) -> Iterator[Any]:

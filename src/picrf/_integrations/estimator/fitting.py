@@ -16,9 +16,15 @@ from picrf._crf.layout import lay_out
 from picrf._crf.training import Summary, learn
 from picrf._errors import PicrfError
 from picrf._integrations.estimator.arguments import Arguments
-from picrf._integrations.estimator.features import Reader, iterated, listed, text
+from picrf._integrations.estimator.features import (
+    Reader,
+    iterated,
+    listed,
+    numbers_and_values,
+    text,
+)
 from picrf._integrations.estimator.labels import graph_of
-from picrf._integrations.estimator.tagger import Tagger
+from picrf._integrations.estimator.predictor import Predictor
 from picrf._runtime.jit import F64, I32
 from picrf._runtime.matrices import Matrix
 
@@ -26,19 +32,19 @@ _ENDED = object()
 
 
 @dataclass(frozen=True)
-class Examples:
-    attributes: list[str]
+class TrainingSet:
+    features: list[str]
     labels: list[str]
     values: Matrix
-    """By token and attribute, with repeats apart and zeros kept."""
+    """By token and feature, with repeats apart and zeros kept."""
     tags: I32
     bounds: I32
 
     @classmethod
     def read(cls, X: Any, y: Any) -> Self:
-        attributes = defaultdict[str, int](count().__next__)
+        features = defaultdict[str, int](count().__next__)
         labels = defaultdict[str, int](count().__next__)
-        reader = Reader(attributes.__getitem__)
+        reader = Reader(features.__getitem__)
         entries, counts, tags, bounds = bytearray(), [0], list[int](), [0]
         for n, (tokens, gold) in enumerate(labelled(X, y)):
             more_entries, more_counts = reader.read(tokens, f"X[{n}]")
@@ -49,11 +55,11 @@ class Examples:
                 bounds.append(len(tags))
         if not tags:
             raise PicrfError("X has no tokens to train on. Give at least one labelled sequence.")
-        numbers, bits = np.frombuffer(entries, np.int32).reshape(-1, 2).T
-        parts = (bits.view(np.float32).copy(), numbers.copy(), np.cumsum(counts, dtype=np.int32))
-        values = sparse.csr_array(parts, shape=(len(tags), len(attributes)))
+        numbers, values = numbers_and_values(entries)
+        parts = values, numbers.view(np.int32), np.cumsum(counts, dtype=np.int32)
+        matrix = sparse.csr_array(parts, shape=(len(tags), len(features)))
         tag_numbers, starts = np.array(tags, np.int32), np.array(bounds, np.int32)
-        return cls(list(attributes), list(labels), values, tag_numbers, starts)
+        return cls(list(features), list(labels), matrix, tag_numbers, starts)
 
 
 def labelled(X: Any, y: Any, suffix: str = "") -> Iterator[tuple[list[Any], list[str]]]:
@@ -85,19 +91,19 @@ def labelled(X: Any, y: Any, suffix: str = "") -> Iterator[tuple[list[Any], list
 
 
 def train(
-    examples: Examples, arguments: Arguments, threads: int, report: Callable[[int, float], None]
-) -> tuple[Tagger, Summary]:
-    graph = graph_of(arguments.model_type, examples.labels)
+    data: TrainingSet, arguments: Arguments, threads: int, report: Callable[[int, float], None]
+) -> tuple[Predictor, Summary]:
+    graph = graph_of(arguments.model_type, data.labels)
     inner = np.maximum(graph.source, graph.target) < len(graph.states) - 1
 
     def keep_edges(counts: F64) -> NDArray[np.bool_]:
         """There are no start or end weights."""
         return inner & (counts >= max(arguments.min_freq, not arguments.all_transitions))
 
-    values = examples.values.copy()
+    values = data.values.copy()
     values.sum_duplicates()
     values.eliminate_zeros()
-    design, pairs = Design(examples.bounds, examples.tags, values), _pairs(examples, arguments)
+    design, pairs = Design(data.bounds, data.tags, values), _pairs(data, arguments)
     layout = lay_out(graph, design, keep_edges=keep_edges, keep_pairs=lambda seen: pairs)
     if not layout.size:
         raise PicrfError(
@@ -106,27 +112,18 @@ def train(
     design = arranged(design, layout.pairs)
     learned = learn(graph, design, layout, arguments.settings, threads, report)
 
-    used = np.flatnonzero(np.diff(learned.feature_weights.indptr))
-    weights = learned.feature_weights[used]
-    tagger = Tagger(
-        arguments.model_type,
-        examples.labels,
-        [examples.attributes[n] for n in used.tolist()],
-        weights.indptr.astype(np.int32),
-        weights.indices.astype(np.int32),
-        weights.data,
-        learned.transitions,
-    )
-    return tagger, learned.summary
+    used, weights = learned.in_use(graph)
+    features = [data.features[n] for n in used.tolist()]
+    return Predictor(arguments.model_type, data.labels, features, weights), learned.summary
 
 
-def _pairs(examples: Examples, arguments: Arguments) -> Matrix:
-    """The attributes and labels that get a weight together. As in CRFsuite, a value of 0 or False
+def _pairs(data: TrainingSet, arguments: Arguments) -> Matrix:
+    """The features and labels that get a weight together. As in CRFsuite, a value of 0 or False
     counts as seen, and `min_freq` also drops the unseen pairs of `all_possible_states`."""
-    values, shape = examples.values, (len(examples.attributes), len(examples.labels))
+    values, shape = data.values, (len(data.features), len(data.labels))
     if arguments.all_states and not arguments.min_freq:
         return sparse.csr_array(np.ones(shape, bool))
-    places = values.indices, examples.tags.repeat(np.diff(values.indptr))
+    places = values.indices, data.tags.repeat(np.diff(values.indptr))
     totals = sparse.csr_array((np.abs(values.data, dtype=np.float64), places), shape)
     totals.data = totals.data >= arguments.min_freq
     totals.eliminate_zeros()
