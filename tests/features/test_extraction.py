@@ -19,14 +19,14 @@ NOTES = [
 ]
 
 
-def attributes(templates, tokens, needed=None):
-    """Each token's attributes by name. None may count twice, and no two may share a name."""
+def features(templates, tokens, needed=None):
+    """Each token's features by name. None may count twice, and no two may share a name."""
     extractor = Extractor(templates)
     found = collect(extractor, tokens, needed)
     matrix = (found.direct + found.uses @ found.bundles).toarray()
     names = np.array([found.names.name(n, templates) for n in range(matrix.shape[1])])
     assert matrix.max() == 1
-    assert len(set(names)) == len(set(found.names.keys(extractor.seeds))) == len(names)
+    assert len(set(names)) == len(set(found.keys)) == len(names)
     return [set(names[row > 0]) for row in matrix]
 
 
@@ -48,18 +48,18 @@ def plainly(read, tokens):
 @pytest.mark.parametrize("name", ["set1", "set2"])
 def test_the_papers_sets_on_raw_text(name, context):
     tokens = tokenize(NOTES, context)
-    assert attributes(templates_of(name), tokens) == plainly(getattr(reading, name), tokens)
+    assert features(templates_of(name), tokens) == plainly(getattr(reading, name), tokens)
 
 
 @pytest.mark.parametrize("name", ["set1", "set2"])
 def test_the_papers_sets_on_given_tokens(name, tmp_path):
     tokens = rows(tmp_path, "anti-TNF\tO\nIL12\tB-x\nnull\tO\n#\tO\n\nwell-known\tO\n")
-    assert attributes(templates_of(name), tokens) == plainly(getattr(reading, name), tokens)
+    assert features(templates_of(name), tokens) == plainly(getattr(reading, name), tokens)
 
 
 def test_columns_are_all_but_the_last_with_null_left_out(tmp_path):
     tokens = rows(tmp_path, "Pain\tNN\tnull\tB-x\nnull\tnull\tnull\tO\n\nNN\tPain\tNN\tO\n")
-    assert attributes(templates_of("columns", columns=3), tokens) == [
+    assert features(templates_of("columns", columns=3), tokens) == [
         {"column1.exact[0]=Pain", "column2.exact[0]=NN"},
         set(),
         {"column1.exact[0]=NN", "column2.exact[0]=Pain", "column3.exact[0]=NN"},
@@ -67,7 +67,7 @@ def test_columns_are_all_but_the_last_with_null_left_out(tmp_path):
 
 
 def test_a_pair_of_words_stops_at_the_edge_of_its_sequence():
-    found = attributes(["token.lower[-1]&token.lower[0]"], tokenize(["No fever\nNo"]))
+    found = features(["token.lower[-1]&token.lower[0]"], tokenize(["No fever\nNo"]))
     assert found == [
         {"token.lower[-1]=<edge> & token.lower[0]=no"},
         {"token.lower[-1]=no & token.lower[0]=fever"},
@@ -76,7 +76,7 @@ def test_a_pair_of_words_stops_at_the_edge_of_its_sequence():
 
 
 def test_each_distinct_gram_counts_once_and_a_short_word_has_none():
-    assert attributes(["token.gram3[0]"], tokenize(["Banana of"])) == [
+    assert features(["token.gram3[0]"], tokenize(["Banana of"])) == [
         {"token.gram3[0]=ban", "token.gram3[0]=ana", "token.gram3[0]=nan"},
         set(),
     ]
@@ -92,33 +92,32 @@ def test_each_distinct_gram_counts_once_and_a_short_word_has_none():
 )
 def test_a_token_knows_its_word_its_spacing_and_its_heading(source, values):
     template = f"{source}.exact[0]"
-    assert attributes([template], tokenize(["Dx: no CT상\n5-FU"])) == [
+    assert features([template], tokenize(["Dx: no CT상\n5-FU"])) == [
         set() if value == "-" else {f"{template}={value}"} for value in values.split()
     ]
 
 
 def test_clinical_features_learn_no_spacing_from_a_file_that_has_none(tmp_path):
     templates = templates_of("clinical", spacing=False)
-    spaced, joined = (attributes(templates, tokenize([text])) for text in ("5 - FU", "5-FU"))
+    spaced, joined = (features(templates, tokenize([text])) for text in ("5 - FU", "5-FU"))
     assert spaced == joined
 
 
 def test_a_seldom_seen_pair_is_kept_only_if_some_token_with_it_is_needed():
     templates, tokens = templates_of("clinical"), tokenize(training_notes()[:15])
-    needed, whole = np.arange(len(tokens)) % 7 == 0, attributes(templates, tokens)
+    needed, whole = np.arange(len(tokens)) % 7 == 0, features(templates, tokens)
     counts = Counter(name for own in whole for name in own)
     wanted = set().union(*compress(whole, needed))
     spared = {name for name, count in counts.items() if " & " in name and count <= 2} - wanted
     assert {counts[name] for name in spared} == {1, 2}
-    assert attributes(templates, tokens, needed) == [own - spared for own in whole]
+    assert features(templates, tokens, needed) == [own - spared for own in whole]
 
 
 def test_keys_never_change():
     """Saved models hold them."""
     templates = ["token.lower[0]", "token.lower[-1]&token.shape[0]"]
-    extractor = Extractor(templates)
-    names = collect(extractor, tokenize(["Fever"])).names
-    keys = {names.name(n, templates): hex(key) for n, key in enumerate(names.keys(extractor.seeds))}
+    found = collect(Extractor(templates), tokenize(["Fever"]))
+    keys = {found.names.name(n, templates): hex(key) for n, key in enumerate(found.keys)}
     assert keys == {
         "token.lower[-1]=<edge> & token.shape[0]=Aa": "0xfddadd903ac4d14c",
         "token.lower[0]=<edge>": "0xf5235329bb271571",
@@ -129,8 +128,7 @@ def test_keys_never_change():
 def test_the_keys_of_each_template_spread_over_a_table():
     """A table's slot is a key's lowest bits, so keys that agree there make look-ups slow."""
     templates = templates_of("clinical", spacing=True)
-    extractor = Extractor(templates)
-    names = collect(extractor, tokenize(training_notes())).names
+    found = collect(Extractor(templates), tokenize(training_notes()))
     for n, template in enumerate(templates):
-        keys = names.keys(extractor.seeds)[names.parts[:, 0] == n]
+        keys = found.keys[found.names.parts[:, 0] == n]
         assert len(set(keys % 256)) >= min(len(keys), 256) / 2, template

@@ -6,15 +6,16 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from picrf._features.lookup import FeatureWeights, Lookup, add_weights
+from picrf._crf.weights import FeatureWeights
+from picrf._features.lookup import Lookup, add_weights
 from picrf._runtime.hash_tables import Interner
 from picrf._runtime.hashing import hash_spans
 from picrf._runtime.simd import table
 
 
 @numba.njit
-def add(lookup, keys, rows, scores):
-    add_weights(lookup, keys, rows, scores)
+def add(lookup, keys, rows, emissions):
+    add_weights(lookup, keys, rows, emissions)
 
 
 def crowded_keys(random, count):
@@ -29,9 +30,8 @@ def random_lookup(random, known, columns):
     shape, fullness = (known, columns), random.choice([0, 0.05, 0.3, 1], (known, 1))
     weights = (random.normal(size=shape) * (random.random(shape) < fullness)).astype(np.float32)
     stored = sparse.csr_array(weights)
-    lookup = Lookup.of(
-        FeatureWeights(keys[:known], stored.indptr, stored.indices, stored.data), columns
-    )
+    features = FeatureWeights(stored.indptr, stored.indices, stored.data)
+    lookup = Lookup.of(keys[:known], features, columns)
     return lookup, np.append(keys, np.uint64(0)), np.pad(weights, ((0, 201), (0, 0)))
 
 
@@ -40,9 +40,9 @@ def random_lookup(random, known, columns):
 def test_each_known_key_adds_its_weights_and_no_other_key_adds_any(known, columns):
     random = np.random.default_rng(known + columns)
     lookup, keys, weights = random_lookup(random, known, columns)
-    chosen, scores = random.integers(0, len(keys), (3, 700)), table(700, columns)
-    add(lookup, keys[chosen].ravel(), np.arange(chosen.size, dtype=np.int32) % 700, scores)
-    assert_allclose(scores[:, :columns], weights[chosen].sum(axis=0), rtol=0, atol=1e-5)
+    chosen, emissions = random.integers(0, len(keys), (3, 700)), table(700, columns)
+    add(lookup, keys[chosen].ravel(), np.arange(chosen.size, dtype=np.int32) % 700, emissions)
+    assert_allclose(emissions[:, :columns], weights[chosen].sum(axis=0), rtol=0, atol=1e-5)
 
 
 def test_a_rows_sum_does_not_depend_on_the_other_rows():

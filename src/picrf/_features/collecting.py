@@ -10,7 +10,6 @@ from scipy import sparse
 from picrf._features.conjunctions import neighbours
 from picrf._features.extraction import Extractor, Fresh, Vocabulary
 from picrf._features.names import Names
-from picrf._features.templates import MOST_TERMS
 from picrf._features.views import Values, single_keys
 from picrf._runtime.hash_tables import Interner
 from picrf._runtime.jit import I32, U32, U64, I32s, U64s
@@ -34,8 +33,8 @@ class Collection:
 class _Catalogue:
     """Names features, and numbers them as they come."""
 
-    def __init__(self) -> None:
-        self.count, self.values = 0, Interner()
+    def __init__(self, most_terms: int) -> None:
+        self.most_terms, self.count, self.values = most_terms, 0, Interner()
         self.keys: list[U64] = []
         self.parts: list[I32s] = []
         self.codes: list[U32] = []
@@ -48,7 +47,7 @@ class _Catalogue:
         return numbers
 
     def describe(self, keys: U64, template: Any, *values: NDArray[Any]) -> None:
-        parts = np.full((len(values[0]), 1 + MOST_TERMS), -1, np.int32)
+        parts = np.full((len(values[0]), 1 + self.most_terms), -1, np.int32)
         for place, part in enumerate((template, *values)):
             parts[:, place] = part
         self.keys.append(keys)
@@ -72,7 +71,8 @@ def collect(
 ) -> Collection:
     """Given `needed`, a feature of several terms is left out if it is seen only once or twice,
     and at no needed token."""
-    catalogue, viewed = _Catalogue(), np.empty((len(extractor.joined), len(tokens)), np.uint64)
+    catalogue = _Catalogue(extractor.most_terms)
+    viewed = np.empty((len(extractor.joined), len(tokens)), np.uint64)
     uses, bundles = _bundles(extractor, tokens, catalogue, viewed)
     conjunctions = _conjunctions(extractor, tokens, catalogue, viewed, needed)
     del viewed

@@ -4,11 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from picrf._features.templates import FARTHEST
 from picrf._runtime.hashing import mix
 from picrf._runtime.jit import I32, U64, I32s, U8s, U64s, allocating_helper, helper, kernel
-
-_FARTHEST = 9
-"""No template reads further."""
 
 
 class Conjunctions(NamedTuple):
@@ -31,10 +29,10 @@ def conjunction_keys(conjunctions: Conjunctions, viewed: U64s, bounds: I32) -> U
 @helper
 def distances_to_edges(bounds: I32) -> U8s:
     """How many tokens of its sequence lie before each token, and how many after it."""
-    distances = np.full((2, bounds[-1]), _FARTHEST, np.uint8)
+    distances = np.full((2, bounds[-1]), FARTHEST, np.uint8)
     for sequence in range(len(bounds) - 1):
         first, stop = bounds[sequence], bounds[sequence + 1]
-        for n in range(min(stop - first, _FARTHEST)):
+        for n in range(min(stop - first, FARTHEST)):
             distances[0, first + n] = distances[1, stop - 1 - n] = n
     return distances
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from picrf._features.conjunctions import Conjunctions, conjunction_keys
 from picrf._features.dictionary import Dictionary
-from picrf._features.sources import SOURCES, Strings, column
-from picrf._features.templates import MOST_TERMS, parse
+from picrf._features.sources import SOURCES, Strings, column, crfpp_column
+from picrf._features.templates import parse
 from picrf._features.views import VIEWS, Values, apply_views, keep_values, read_values
 from picrf._runtime.hash_tables import Interner
 from picrf._runtime.hashing import hash_spans
@@ -45,6 +45,7 @@ class Extractor:
     def __init__(self, templates: Sequence[str], dictionaries: Sequence[Dictionary] = ()) -> None:
         self.templates, self.dictionaries = list(templates), list(dictionaries)
         self.terms = [parse(template) for template in templates]
+        self.most_terms = max(map(len, self.terms), default=1)
         self.seeds = hash_spans(*Strings.of(templates))
         self.edge = hash_spans(*Strings.of([EDGE]))
         self.sources: list[SourcePlan] = []
@@ -57,7 +58,8 @@ class Extractor:
             for n, terms in enumerate(self.terms)
             if len(terms) > 1
         }
-        terms = np.full((len(self.conjoined), 2 * MOST_TERMS), -1, np.int32)
+        """By conjunction's number among the templates: each term's row and offset."""
+        terms = np.full((len(self.conjoined), 2 * self.most_terms), -1, np.int32)
         for row, own in zip(terms, self.conjoined.values(), strict=True):
             row[: own.size] = own.ravel()
         self.conjunctions = Conjunctions(terms, self.seeds[list(self.conjoined)], self.edge)
@@ -90,6 +92,8 @@ class Extractor:
         number = int(source.name.removeprefix(kind))
         if kind == "column":
             return column(tokens, number)
+        if kind == "x":
+            return crfpp_column(tokens, number)
         return self.dictionaries[number - 1].marks(tokens)
 
     def conjunction_keys(self, viewed: U64s, bounds: I32, n: int) -> U64:
@@ -125,9 +129,10 @@ class Vocabulary:
         return len(self) * len(self.source.offsets)
 
     def begin(self) -> Fresh:
-        """Beyond the edge there is one padding feature for each offset: the word's."""
-        views = self.source.views
-        readers = np.where(views[:, :1] == VIEWS.index("lower"), self.source.readers, np.int32(-1))
+        """Beyond the edge there is one padding feature for each offset: the lower-cased word's
+        or, as in CRF++, each column's."""
+        padded = VIEWS.index("exact" if self.source.name.startswith("x") else "lower")
+        readers = np.where(self.source.views[:, :1] == padded, self.source.readers, np.int32(-1))
         strings = Strings.of([EDGE, ""])
         self._interner.add_spans(*strings)
         return self._meet(strings, readers)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picrf._features.extraction import EDGE
-from picrf._features.templates import MOST_TERMS
 from picrf._runtime.container import Arrays, require, take, take_bounds
 from picrf._runtime.jit import I32, U32, I32s
 from picrf._text.alphabet import from_codes
@@ -40,10 +39,11 @@ class Names(NamedTuple):
         return Names(parts, self.codes[used.repeat(lengths)], bounds)
 
     @classmethod
-    def from_stored(cls, arrays: Arrays, features: int, templates: int) -> "Names":
+    def from_stored(cls, arrays: Arrays, features: int, templates: int, most_terms: int) -> "Names":
         codes = take(arrays, "codes", np.uint32, None, high=0x110000)
         bounds = take_bounds(arrays, "bounds", None, len(codes))
-        parts = take(arrays, "parts", np.int32, features, 1 + MOST_TERMS, low=-1)
+        parts = take(arrays, "parts", np.int32, features, None, low=-1)
+        require(parts.shape[1] > most_terms)
         require(parts[:, 0].max(initial=0) < templates and parts[:, 0].min(initial=0) == 0)
         require(all(values.max(initial=-1) < len(bounds) - 1 for values in parts.T[1:]))
         return cls(parts, codes, bounds)

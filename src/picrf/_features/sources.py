@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,8 @@ _COLON = ord(":")
 
 
 class Strings(NamedTuple):
+    """String n is the code points `codes[starts[n] : ends[n]]`."""
+
     codes: U32
     starts: I32
     ends: I32
@@ -92,17 +95,32 @@ def _heading(tokens: Tokens) -> Strings:
 
 
 def column(tokens: Tokens, number: int) -> Strings:
-    """A column of the user's own file, with `null` left out."""
-    values: list[str] = []
+    """For `--features columns`: a column of the user's file, from 1, with `null` left out."""
+    return Strings.of(["" if cell == "null" else cell for cell in _cells(tokens, number - 1)])
+
+
+def crfpp_column(tokens: Tokens, number: int) -> Strings:
+    """For `--template`: a column, from 0, in which `null` is a value like any other."""
+    return Strings.of([normalize("NFC", cell) for cell in _cells(tokens, number)])
+
+
+def _cells(tokens: Tokens, number: int) -> list[str]:
+    cells: list[str] = []
     for note in tokens.notes:
         given = given_tokens(note)
-        if given is None or len(given.columns) <= number:
+        if given is None:
             raise PicrfError(
-                "The `columns` features are read from a column file, so raw text will not do. "
+                "The model's features are read from a column file, so raw text will not do. "
                 "Give a column file with the columns of the training file."
             )
-        values += [given.columns[number - 1][row] for row in token_rows(given)]
-    return Strings.of(["" if value == "null" else value for value in values])
+        if number >= len(given.columns) - 1:
+            raise PicrfError(
+                f"The model reads {number + 1} columns or more, and this file has "
+                f"{len(given.columns) - 1} besides its tags. Give it the columns of the training "
+                "file. If the last of those looks like tags, add a column of O after it."
+            )
+        cells += [given.columns[number][row] for row in token_rows(given)]
+    return cells
 
 
 SOURCES: dict[str, Callable[[Tokens], Strings]] = {

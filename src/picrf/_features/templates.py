@@ -1,7 +1,7 @@
 """Feature sets, as lists of templates that a model stores and so keeps for good.
 
-A template is one to three terms joined by `&`. The term `token.suffix3[-1]` reads the *source*
-`token` one token to the left, through the *view* `suffix3`.
+A template is one *term*, or a *conjunction* of several joined by `&`. The term `token.suffix3[-1]`
+reads the *source* `token` one token to the left, through the *view* `suffix3`.
 """
 
 import re
@@ -13,10 +13,14 @@ from picrf._errors import PicrfError
 VERSION = 1
 """Of what sources and views mean. A new one can be added without a new version."""
 
-MOST_TERMS = 3
+MOST_TERMS = 8
+FARTHEST = 9
+"""No term reads a token further away."""
+BIAS = "token.bias[0]"
+"""The template of the one feature that every token has."""
 
 _TERM = re.compile(
-    r"(token|word|head|tail|gaps|heading|(?:column|dictionary)[1-9]\d{0,3})"
+    r"(token|word|head|tail|gaps|heading|(?:column|dictionary)[1-9]\d{0,3}|x\d{1,4})"
     r"\.(bias|exact|lower|shape|pattern|(?:prefix|suffix|gram)[1-9])\[([+-]?\d)\]"
 )
 
@@ -43,7 +47,7 @@ def _conjunction(view: str, *offsets: int) -> str:
     return "&".join(_window(view, offsets))
 
 
-_SET1 = ["token.bias[0]", *_window("lower", range(-2, 3))]
+_SET1 = [BIAS, *_window("lower", range(-2, 3))]
 _SET2 = [
     *_SET1,
     *_window("shape", range(-2, 3)),
@@ -70,6 +74,10 @@ def feature_set(name: str, *, spacing: bool, columns: int, dictionaries: int) ->
         templates = [f"column{n + 1}.exact[0]" for n in range(columns)]
     else:
         templates = {"set1": _SET1, "set2": _SET2, "clinical": _CLINICAL}[name]
-    for n in range(dictionaries):
-        templates = templates + _window("exact", range(-1, 2), f"dictionary{n + 1}")
-    return [template for template in templates if spacing or "gaps." not in template]
+    usable = [template for template in templates if spacing or "gaps." not in template]
+    return usable + dictionary_templates(dictionaries)
+
+
+def dictionary_templates(dictionaries: int) -> list[str]:
+    sources = (f"dictionary{n + 1}" for n in range(dictionaries))
+    return [template for source in sources for template in _window("exact", range(-1, 2), source)]

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from picrf._errors import PicrfError
+from picrf._features import crfpp
 from picrf._features.dictionary import Dictionary
 from picrf._features.extraction import Extractor
-from picrf._features.templates import feature_set
+from picrf._features.templates import dictionary_templates, feature_set
 from picrf._stages.training import Training
 from picrf._text.tokens import given_tokens
 
@@ -16,16 +17,22 @@ def extractor_for(training: Training) -> Extractor:
     if options.features == "columns":
         widths = {len(rows.columns) if rows else 0 for rows in given}
         if len(widths) > 1 or min(widths) < 2:
+            asked = "--template" if options.template else "--features columns"
             raise PicrfError(
-                "--features columns needs column files, all with the same columns. "
-                "For other corpora, use clinical, set1 or set2."
+                f"{asked} needs column files, all with the same columns. "
+                "For other corpora, use the features clinical, set1 or set2."
             )
         columns = widths.pop() - 1
-    spacing = all(rows is None or rows.characters for rows in given)
     dictionaries = [Dictionary.read(path) for path in options.dictionary]
     names = (f"{n + 1}:{Path(path).name}" for n, path in enumerate(options.dictionary))
     training.choose(dictionary=tuple(names))
-    templates = feature_set(
-        options.features, spacing=spacing, columns=columns, dictionaries=len(dictionaries)
-    )
+    if options.template:
+        templates = crfpp.read_templates(options.template, columns)
+        templates += dictionary_templates(len(dictionaries))
+        training.choose(template=Path(options.template).name)
+    else:
+        spacing = all(rows is None or rows.characters for rows in given)
+        templates = feature_set(
+            options.features, spacing=spacing, columns=columns, dictionaries=len(dictionaries)
+        )
     return Extractor(templates, dictionaries)

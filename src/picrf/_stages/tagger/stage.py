@@ -107,7 +107,8 @@ class Tagger(Stage):
         keys = take(arrays, "keys", np.uint64, None)
         emitter = Emitter(extractor, keys, Weights.from_stored(arrays, graph, len(keys)))
         _ = emitter.lookup  # Now, so that forked processes share it and no note waits for it.
-        names = Names.from_stored(under("names", arrays), len(keys), len(extractor.templates))
+        sizes = len(keys), len(extractor.templates), extractor.most_terms
+        names = Names.from_stored(under("names", arrays), *sizes)
 
         encoder = None
         if options.encoder:
