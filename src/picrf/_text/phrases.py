@@ -1,6 +1,6 @@
 """The phrase matcher: finding runs of tokens, whatever their letter case and spacing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -8,12 +8,13 @@ import numpy as np
 from picrf._runtime.hash_tables import VALUE, Interner, expect, slot_of
 from picrf._runtime.hashing import mix
 from picrf._runtime.jit import I32, U8, U64, I32s, helper, kernel
-from picrf._text.tokens import Tokens
+from picrf._text.tokens import Tokens, tokenize
 
 LONGEST_PHRASE = 64
 """In tokens."""
 
 _TOKENS_AHEAD = 8
+_BATCH_TERMS = 2**15
 
 
 @helper
@@ -83,7 +84,14 @@ class Phrases:
         """One more than the greatest number."""
         return self._prefixes.count
 
-    def find(self, tokens: Tokens) -> I32s:
-        """Every occurrence within a sequence, as (first token, last token, number), in order."""
-        table, bounds = self._prefixes.table, tokens.sequence_bounds
-        return _occurrences(table, self._is_phrase, tokens.keys, bounds)
+    def find(self, tokens: Tokens, bounds: I32 | None = None) -> I32s:
+        """Every occurrence as (first token, last token, number), in order. None crosses `bounds`,
+        which by default are those of the sequences."""
+        bounds = tokens.sequence_bounds if bounds is None else bounds
+        return _occurrences(self._prefixes.table, self._is_phrase, tokens.keys, bounds)
+
+
+def tokenize_terms(terms: Sequence[str]) -> Iterator[Tokens]:
+    """A list's terms as notes, in batches that bound the memory."""
+    for first in range(0, len(terms), _BATCH_TERMS):
+        yield tokenize(terms[first : first + _BATCH_TERMS], "document")

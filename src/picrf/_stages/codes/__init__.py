@@ -1,1 +1,1 @@
-"""The codes stage."""
+"""Linking entities to the codes of the user's own lists."""

@@ -1,1 +1,1 @@
-"""The terms stage."""
+"""Term lists: what is always an entity, and what never is."""

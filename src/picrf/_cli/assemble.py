@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from picrf._errors import PicrfError
+from picrf._guard import refuse_overwriting
+from picrf._progress import log
+
+
+def _lists(flag: str, help: str) -> Any:
+    return typer.Option(flag, metavar="FILE", help=f"{help} Repeat it for several.")
+
+
+def assemble(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="OUT", help="Where to save the new model.")
+    ],
+    model: Annotated[
+        Path | None,
+        typer.Argument(metavar="[MODEL]", help="A model to add to. Without one, the lists tag."),
+    ] = None,
+    always: Annotated[
+        list[Path] | None,
+        _lists("--always", "A table of terms that are entities: term, label, and perhaps code."),
+    ] = None,
+    never: Annotated[
+        list[Path] | None,
+        _lists("--never", "Terms that are not entities: one a line, or term and label."),
+    ] = None,
+    codes: Annotated[
+        list[Path] | None,
+        _lists("--codes", "A table of terms and their codes, to link entities to."),
+    ] = None,
+    cues: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A table of cues that adds to the built-in ones."),
+    ] = None,
+    no_cues: Annotated[
+        bool, typer.Option("--no-cues", help="Give no qualifiers or sections.")
+    ] = False,
+) -> None:
+    """Make a model from lists of terms and codes, with no training."""
+    if cues and no_cues:
+        raise PicrfError("Give --cues or --no-cues, not both.")
+    refuse_overwriting([output], [model, *(always or ()), *(never or ()), *(codes or ()), cues])
+
+    from picrf._model import assembling
+
+    made = assembling.assemble(
+        model, always=always, never=never, codes=codes, cues=False if no_cues else cues
+    )
+    made.save(output)
+    stages, types = ", ".join(made.describe()["stages"]), ", ".join(made.types) or "none"
+    log.info(f"Saved {output}. Its stages: {stages}. Its types: {types}.")
