@@ -23,6 +23,7 @@ from picrf._version import __version__
 COMMANDS = (
     "demo",
     "train",
+    "assemble",
     "tag",
     "evaluate",
     "score",
