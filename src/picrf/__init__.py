@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from picrf._formats import read, write
     from picrf._integrations.estimator.crf import CRF
     from picrf._model import Model, load, train
+    from picrf._model.assembling import assemble
 
 __all__ = [
     "CRF",
@@ -22,6 +23,7 @@ __all__ = [
     "PicrfError",
     "Relation",
     "__version__",
+    "assemble",
     "compare",
     "evaluate",
     "load",
@@ -35,6 +37,7 @@ __all__ = [
 _HOMES = {
     "CRF": "_integrations.estimator.crf",
     "Model": "_model",
+    "assemble": "_model.assembling",
     "compare": "_evaluation.comparison",
     "evaluate": "_evaluation.scoring",
     "load": "_model",
