@@ -240,7 +240,9 @@ TEXTS = st.text(st.sampled_from('복통 a1,;"\\\t\r\n😀\u2028\x85\ufeff\u1107\
 @given(texts=st.lists(TEXTS, min_size=1, max_size=4), separator=st.sampled_from(",;\t"))
 def test_any_text_comes_through_a_table_with_the_models_entities(model_path, texts, separator):
     rows = table([("id", "text"), *enumerate(texts)], delimiter=separator)
-    records = run("tag", model_path, "-", "--format", "csv", stdin=rows.encode()).records
+    records = run(
+        "tag", model_path, "-", "--format", "csv", "--quotes", stdin=rows.encode()
+    ).records
     assert [record["text"] for record in records] == texts
     for text, record in zip(texts, records, strict=True):
         found = [(e["start"], e["end"], e["text"], e["confidence"]) for e in record["entities"]]

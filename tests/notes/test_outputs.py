@@ -1,18 +1,16 @@
-import csv
 import gzip
-import io
 import json
 import sqlite3
 from pathlib import Path
 
 import pytest
+from chunks import read_table, written
 from running import demo_model
 
 import picrf
 from picrf import Document, Entity
 from picrf._demo import training_notes
-from picrf._notes import entity_tables, omop
-from picrf._notes.outputs import Output
+from picrf._notes import entity_tables, table_writers
 
 NOTES = [
     Document(f"00{number}", "😀 " + note.text, meta={"ward": "가"})
@@ -34,23 +32,6 @@ def expected_rows():
     rows = [(note.id, *span) for note in NOTES for span in spans(demo_model().tag(note))]
     assert rows
     return rows
-
-
-def read_table(format, data):
-    if format == "xlsx":
-        book = pytest.importorskip("openpyxl").load_workbook(io.BytesIO(data))
-        assert all(cell.data_type != "f" for sheet in book for row in sheet for cell in row)
-        sheets = [list(sheet.values) for sheet in book]
-        return [dict(zip(rows[0], row, strict=True)) for rows in sheets for row in rows[1:]]
-    if format == "parquet":
-        return pytest.importorskip("pyarrow.parquet").read_table(io.BytesIO(data)).to_pylist()
-    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
-
-
-def written(format, documents):
-    output, file = Output(format), io.BytesIO()
-    output.assemble([output.encode(documents, first=True, entities=0, learned=())], file)
-    return read_table(format, file.getvalue())
 
 
 @pytest.mark.parametrize("format", ["jsonl", "brat", "doccano", "label-studio"])
@@ -92,7 +73,7 @@ def test_an_entity_stays_text_in_a_spreadsheet_and_exact_in_a_database():
 
 
 def test_excel_keeps_long_ids_and_goes_on_in_another_sheet(monkeypatch):
-    monkeypatch.setattr(entity_tables, "_SHEET_ROWS", 2)
+    monkeypatch.setattr(table_writers, "_SHEET_ROWS", 2)
     ids = [1, 2, 10**17 + 1, 4, 5]
     rows = written("xlsx", [Document(id, "a", [Entity(0, 1, "test")]) for id in ids])
     assert [int(row["note_id"]) for row in rows] == ids
@@ -111,27 +92,10 @@ def test_omop_rows_load_into_the_table_and_are_numbered_across_chunks(tag, monke
     )
     values = [[value or None for value in row.values()] for row in rows]
     database.executemany(f"insert into note_nlp values ({','.join('?' * 14)})", values)
-    found = database.execute("select note_id, offset, lexical_variant, term_exists from note_nlp")
+    found = database.execute("select note_id, offset, lexical_variant from note_nlp")
     assert list(rows[0]) == [row[1] for row in database.execute("pragma table_info(note_nlp)")]
-    assert list(found) == [(int(r[0]), str(r[1]), r[4], None) for r in expected_rows()]
+    assert list(found) == [(int(r[0]), str(r[1]), r[4]) for r in expected_rows()]
     database.close()
-
-
-@pytest.mark.parametrize(
-    ("attributes", "learned", "exists"),
-    [
-        ({}, (), None),
-        ({}, ("POLARITY",), "Y"),
-        ({"POLARITY": "NEG"}, ("POLARITY",), "N"),
-        ({"POLARITY": "MAYBE"}, ("POLARITY",), None),
-        ({"Negation": "true"}, ("Negation",), "N"),
-        ({"assertion": "possible"}, ("assertion",), None),
-        ({"assertion": "absent"}, ("POLARITY", "assertion"), "N"),
-        ({"SEVERITY": "NEG"}, ("SEVERITY",), None),
-    ],
-)
-def test_omop_claims_that_a_term_exists_only_if_the_model_looked(attributes, learned, exists):
-    assert omop.term_exists(attributes, learned) == exists
 
 
 def test_a_column_file_keeps_its_columns_and_gains_the_prediction(tag):
@@ -196,6 +160,9 @@ def test_readings_are_the_models_and_change_nothing_else(tag):
         (["-o", "out", "--readings", "0"], "1 to 1,000 readings"),
         (["-o", "out.csv", "--readings", "2"], "--to jsonl"),
         (["-o", "out", "--threads", "0"], "--threads"),
+        (["-o", "out", "--wide"], "--wide is not for jsonl"),
+        (["-o", "out.html", "--snippet"], "--snippet is not for html"),
+        (["-o", "out.csv", "--snippet", "--no-text"], "--no-text"),
     ],
 )
 def test_a_bad_option_is_refused_and_nothing_is_written(tag, flags, message):

@@ -12,6 +12,7 @@ import pytest
 from picrf._demo import training_notes
 from picrf._notes import job
 from picrf._notes.journal import journal_of
+from picrf._tables.file import BLOCK_ROWS
 
 LINES = [line for note in training_notes() for line in note.text.splitlines()]
 
@@ -101,7 +102,7 @@ def test_a_second_run_to_the_same_output_is_refused(tag):
 
 def test_three_kills_lose_and_double_no_note(tag, model_path):
     def notes(chunks):
-        return b"bad\n" + records(chunks * job._CHUNK_NOTES + 100)
+        return b"bad\n" + records(chunks * job._CHUNK_NOTES + BLOCK_ROWS + 100)
 
     flags = ["-", "--format", "jsonl", "-o", "out.gz", "--set-aside", "bad", "--threads", "1"]
     journal = Path("out.gz.journal.partial")

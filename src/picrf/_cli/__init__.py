@@ -8,17 +8,20 @@ import gc
 import io
 import logging
 import os
+import re
 import sys
 import traceback
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import typer
-
-from picrf._errors import PicrfError
+from picrf._errors import PicrfError, failed_import
 from picrf._progress import log
 from picrf._version import __version__
+
+if TYPE_CHECKING:
+    import typer
 
 COMMANDS = (
     "demo",
@@ -44,24 +47,62 @@ def main() -> None:
     log.addHandler(_Messages())
     log.setLevel(logging.INFO)
     try:
+        _refuse_notes(sys.argv[1:])
         _application(sys.argv[1:])(prog_name="picrf")
     except PicrfError as error:
         sys.exit(f"error: {error}")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
-    except OSError as error:
-        sys.exit(f"error: {error.filename or 'input or output failed'}: {error.strerror}.")
     except MemoryError:
         sys.exit("error: out of memory. Use less data, fewer types or fewer threads.")
     except Exception as error:
-        # An exception's own words may quote a note, so only its kind and place are shown.
-        frames = traceback.extract_tb(error.__traceback__)[-4:]
-        places = ", ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
-        sys.exit(f"error: a fault in picrf ({type(error).__name__} at {places}). Please report it.")
+        sys.exit(f"error: {_cause_of(error)}")
 
 
-def _application(arguments: list[str]) -> typer.Typer:
+def _refuse_notes(arguments: list[str]) -> None:
+    """A sentence in the place of a command or a file is a note, which no message may repeat."""
+    for number, (before, argument) in enumerate(pairwise(["", *arguments]), 1):
+        is_value = re.fullmatch(r"-[\w-]+", before) or re.match(r"--[\w-]+=|-o", argument)
+        is_file = re.search(r"\.[A-Za-z]\w{1,7}$", argument) or os.path.lexists(argument)
+        if not (is_value or is_file) and (len(argument.split()) > 1 or not argument.isascii()):
+            raise PicrfError(
+                f"argument {number}: there is no such command, file or folder. "
+                "To tag a note, pipe it to: picrf tag MODEL -"
+            )
+
+
+def _cause_of(error: Exception) -> str:
+    """An exception's own words may quote a note, so only its kind and place are shown."""
+    if package := failed_import(error):
+        is_missing = isinstance(error, ModuleNotFoundError)
+        state = "is missing" if is_missing else f"does not load ({type(error).__name__})"
+        return (
+            f"the package {package} {state}. Install it again, in a version that fits the others: "
+            f'`pip check` and `python -c "import {package}"` say more.'
+        )
+    if isinstance(error, OSError):
+        return f"{error.filename or 'input or output failed'}: {error.strerror}."
+    frames = traceback.extract_tb(error.__traceback__)[-4:]
+    places = ", ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+    return f"a fault in picrf ({type(error).__name__} at {places}). Please report it."
+
+
+def _application(arguments: list[str]) -> "typer.Typer":
+    import typer  # Here, where its absence gets a message.
+
+    def show_version(wanted: bool) -> None:
+        if wanted:
+            print(f"picrf {__version__}")
+            raise typer.Exit
+
+    def picrf(
+        version: Annotated[
+            bool, typer.Option("--version", callback=show_version, help="Show the version.")
+        ] = False,
+    ) -> None:
+        """Find symptoms, tests, diagnoses, drugs and procedures in clinical notes."""
+
     application = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -69,24 +110,10 @@ def _application(arguments: list[str]) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    application.callback()(_picrf)
+    application.callback()(picrf)
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
         application.command(name)(getattr(import_module(f"picrf._cli.{name}"), name))
     return application
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"picrf {__version__}")
-        raise typer.Exit
-
-
-def _picrf(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Find symptoms, tests, diagnoses, drugs and procedures in clinical notes."""
 
 
 class _Messages(logging.Handler):

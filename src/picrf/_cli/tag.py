@@ -4,9 +4,12 @@ from typing import Annotated
 import typer
 
 from picrf._cli.flags import ModelPath, Threads, with_flags
-from picrf._notes.inputs import Notes
+from picrf._formats import configuration_path
+from picrf._guard import refuse_overwriting
+from picrf._notes.earlier import is_earlier_output
+from picrf._notes.inputs import Notes, check_exists
 from picrf._notes.options import NoteOptions
-from picrf._notes.outputs import OUTPUT_FORMATS, Output
+from picrf._notes.outputs import OUTPUT_FORMATS, Output, format_of
 from picrf._progress import log
 
 
@@ -29,6 +32,16 @@ def tag(
         ),
     ] = None,
     *,
+    wide: Annotated[
+        bool,
+        typer.Option(
+            "--wide",
+            help="Give a table a typed column for each qualifier, attribute, code and relation.",
+        ),
+    ] = False,
+    snippet: Annotated[
+        bool, typer.Option("--snippet", help="Add each entity's sentence to a table or to OMOP.")
+    ] = False,
     no_text: Annotated[
         bool, typer.Option("--no-text", help="Leave the notes out of JSON Lines.")
     ] = False,
@@ -48,13 +61,25 @@ def tag(
 ) -> None:
     """Find the entities in notes. If a run with -o is cut short, the same command resumes it."""
     target = None if output == Path("-") else output
-    format = Output.choose(target, to, with_text=not no_text, readings=readings)
-    written = [path for path in (target, set_aside) if path]
-    notes = Notes(inputs, reading, written, model)
+    format, packed = format_of(target, to)
+    wanted = Output(format, packed, not no_text, readings, wide, snippet, reading.meta_names)
+    configuration = configuration_path(target, format)
+    written = [path for path in (target, configuration, set_aside) if path]
+    shapes = {target: format, configuration: "configuration", set_aside: "set-aside"}
+    check_exists(model, "MODEL")
+    refuse_overwriting(
+        written,
+        [model, *inputs],
+        folders=format == "brat",
+        is_earlier_output=lambda path: is_earlier_output(path, shapes[path]),
+    )
+    notes = Notes(inputs, reading, written)
 
     from picrf._notes.job import Job
 
-    counts = Job(model, notes, format, threshold, threads).run(target, set_aside)
+    counts = Job(model, notes, wanted, threshold, threads).run(target, set_aside)
+    if format == "label-studio" and not configuration:
+        log.info("With -o NAME.json, Label Studio's labelling configuration is written too.")
     if counts.resumed:
         log.info(f"Resumed after {_some(counts.resumed, 'note', 'notes')} of an earlier run.")
     log.info(

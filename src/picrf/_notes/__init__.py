@@ -1,5 +1,8 @@
 """What `picrf tag` does around the model: unannotated notes in, and their entities out.
 
-`inputs` finds the files and picks a reader from `readers` or `tables`. `job` streams their notes
-through a model into one of the `outputs`, and keeps a `journal` from which a killed run resumes.
+`inputs` finds the files and picks a reader for each. `job` streams their notes through a model, a
+chunk at a time, and keeps a `journal` from which a killed run resumes.
+
+Notes and entities stay in columns all the way. A `tagged.Tagged` chunk offers them as `strings`,
+of which `json_lines`, `entity_tables` and `omop` make their rows without holding the GIL.
 """

@@ -1,143 +1,202 @@
-"""Tables with one row for each entity, and none of the note's other text."""
+"""The columns of a table with one row for each entity: the usual eight, or those of `--wide`."""
 
-import csv
 import datetime
-import io
-import json
-import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import chain, islice
-from pathlib import Path
-from typing import Any, BinaryIO
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
-from picrf._documents import Document
-from picrf._errors import needs_extra
-from picrf._progress import log
+import numpy as np
+from numpy.typing import NDArray
+
+from picrf._formats.records import dumps
+from picrf._notes import json_lines
+from picrf._notes.presence import term_exists
+from picrf._notes.readers import spelled
+from picrf._notes.records import are_all
+from picrf._notes.spelling import floats, integers
+from picrf._notes.strings import Strings, blank, grouped
+from picrf._notes.tagged import Tagged, plain
+from picrf._tables.parquet import FineTime
 
 COLUMNS = ("note_id", "start", "end", "label", "text", "confidence", "attributes", "meta")
-Row = Sequence[Any]
 
-_FORMULA_SIGNS = frozenset("=+-@＝＋－＠")
-_SHEET_ROWS = 1_048_575
-"""Below the header."""
-_CELL_CHARACTERS = 32_767
-_NO_DATE = datetime.datetime(1980, 1, 1)
-"""In place of the time of writing, so that the same notes give the same bytes."""
-_GROUP_ROWS = 32_768
-_encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+Kind = Literal["text", "integer", "number", "flag", "date", "time", "instant", "unknown"]
+"""A `time` is a date with a time of day, and an `instant` has a time zone too."""
 
-
-def rows(documents: Iterable[Document]) -> Iterator[Row]:
-    for document in documents:
-        id, meta = document.id, _as_json(document.meta) if document.entities else None
-        for e in document.entities:
-            attributes = _as_json(e.attributes) if e.attributes else None
-            yield id, e.start, e.end, e.label, e.text, e.confidence, attributes, meta
+_SNIPPET_CHARACTERS = 1000
+_UNIT_WORD = r"(?:mm ?Hg|cm ?H2O|[cmk]?m[23]|[^\W\d_]+\.?|%|°[CF]?|[℃℉㎀-㏟])"
+_QUANTITY = re.compile(
+    r"([-+]?(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]{0,15})(?:\.[0-9]{1,17})?)(?<=[0-9])\s*"
+    rf"(?!(?:st|nd|rd|th)$)((?:/ ?)?{_UNIT_WORD}(?: ?/ ?{_UNIT_WORD})*)?"
+)
+_OPENS_QUANTITY = np.isin(np.arange(256), list(b"+-.0123456789"))
 
 
-def _as_json(values: Mapping[str, Any]) -> str | None:
-    return _encode(dict(values)).encode(errors="backslashreplace").decode() if values else None
+class Column(NamedTuple):
+    kind: Kind
+    cells: Strings
+    """Spelled as in CSV. An empty cell is null."""
 
 
-def as_csv(table: Iterable[Row]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(table)
-    return text.getvalue().encode(errors="backslashreplace")
+Table = dict[str, Column]
 
 
-def for_spreadsheets(table: Iterable[Row]) -> Iterator[Row]:
-    """Put an apostrophe before what a spreadsheet would take for a formula."""
+class Link(NamedTuple):
+    """A kind of relation that the model can find."""
 
-    def inert(value: Any) -> Any:
-        risky = type(value) is str and value.lstrip()[:1] in _FORMULA_SIGNS
-        return "'" + value if risky else value
-
-    for id, start, end, label, text, confidence, attributes, meta in table:
-        yield inert(id), start, end, inert(label), inert(text), confidence, attributes, meta
+    source: str
+    label: str
+    target: str
 
 
-def pack(documents: Iterable[Document]) -> bytes:
-    """The rows as a chunk of a journal, for the formats that cannot be appended to."""
-    return json.dumps(list(rows(documents))).encode()
+@dataclass(frozen=True)
+class Wide:
+    """What decides the columns of `--wide`, which are the same for every chunk."""
+
+    meta: Sequence[str] = ()
+    attributes: Mapping[str, Kind] = field(default_factory=dict)
+    links: Sequence[Link] = ()
 
 
-def write_parquet(chunks: Iterable[bytes], file: BinaryIO) -> None:
-    with needs_extra("parquet", "Writing Parquet"):
-        import pyarrow.parquet
+def table_of(tagged: Tagged, wide: Wide | None, snippet: bool) -> Table:
+    ids, (starts, ends) = tagged.notes.ids, tagged.offsets
+    kind: Kind = "integer" if are_all(ids, int) else "text"
+    table = {
+        "note_id": Column(kind, Strings.of(map(str, ids))[tagged.note_of]),
+        "start": Column("integer", integers(starts)),
+        "end": Column("integer", integers(ends)),
+        "label": Column("text", tagged.labels),
+        "text": Column("text", tagged.texts),
+        "confidence": Column("number", floats(tagged.spans.confidence)),
+    }
+    last = {"snippet": Column("text", tagged.snippets(_SNIPPET_CHARACTERS))} if snippet else {}
+    if wide is None:
+        return table | _as_json(tagged) | last
+    fixed = _fixed(tagged, wide)
+    taken = {name.casefold() for name in (*table, *fixed, "snippet")}
 
-    kinds = {"start": "int64", "end": "int64", "confidence": "float64"}
-    schema = pyarrow.schema([(name, kinds.get(name, "string")) for name in COLUMNS])
-    table = _unpacked(chunks)
-    with pyarrow.parquet.ParquetWriter(file, schema) as writer:
-        while columns := list(zip(*islice(table, _GROUP_ROWS), strict=True)):
-            columns[0] = tuple(map(str, columns[0]))
-            writer.write_batch(pyarrow.record_batch(columns, schema=schema))
+    def own_names(prefix: str, columns: Iterator[tuple[str, Column]]) -> Table:
+        """Databases take no heed of letter case in names."""
+        renamed = {}
+        for name, column in columns:
+            while name.casefold() in taken:
+                name = f"{prefix}_{name}"
+            taken.add(name.casefold())
+            renamed[name] = column
+        return renamed
 
-
-def write_excel(chunks: Iterable[bytes], file: BinaryIO) -> None:
-    """Text is written as text, so no entity is a formula. A full sheet goes on in the next."""
-    with needs_extra("excel", "Writing Excel"):
-        import xlsxwriter
-
-    with _spooling(file) as options:
-        workbook = xlsxwriter.Workbook(file, {"use_zip64": True, **options})
-        workbook.set_properties({"created": _NO_DATE})
-        sheet, cut = _add_sheet(workbook), 0
-        for number, row in enumerate(_unpacked(chunks)):
-            if number and number % _SHEET_ROWS == 0:
-                sheet = _add_sheet(workbook)
-            for column, value in enumerate(row):
-                cut += _write_cell(sheet, number % _SHEET_ROWS + 1, column, value)
-        try:
-            workbook.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
-    if cut:
-        log.warning(
-            f"xlsx cannot hold over {_CELL_CHARACTERS:,} characters in a cell: "
-            f"{cut:,} are cut short."
-        )
+    attributes = own_names("attribute", _attributes(tagged, wide))
+    related = own_names("related", _related(tagged, wide, fixed))
+    meta = own_names("meta", _meta(tagged, wide))
+    return table | meta | {"present": fixed.pop("present")} | attributes | fixed | related | last
 
 
-def _unpacked(chunks: Iterable[bytes]) -> Iterator[Row]:
-    return chain.from_iterable(map(json.loads, chunks))
+def _as_json(tagged: Tagged) -> Table:
+    attributes = tagged.by_attributes(lambda values: dumps(values).decode() if values else None)
+    metas = json_lines.metas(tagged.notes.metas)
+    metas = metas.where(metas.ends - metas.starts > len("{}"))[tagged.note_of]
+    return {"attributes": Column("text", attributes), "meta": Column("text", metas)}
 
 
-@contextmanager
-def _spooling(file: BinaryIO) -> Iterator[dict[str, Any]]:
-    """Where the library keeps its sheets: beside a partial file, and never in the temp folder."""
-    if not str(getattr(file, "name", "")).endswith(".partial"):
-        yield {"in_memory": True}
-        return
-    folder = Path(file.name).with_suffix(".sheets.partial")
-    folder.mkdir(0o700, exist_ok=True)
-    try:
-        yield {"constant_memory": True, "tmpdir": folder}
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+def _fixed(tagged: Tagged, wide: Wide) -> Table:
+    """The columns that every wide table has, whatever the model."""
+    answers = {"Y": "true", "N": "false", None: None}
+    present = tagged.by_attributes(lambda values: answers[term_exists(values, wide.attributes)])
+    numbers, units = _quantities(tagged.texts)
+    return {
+        "present": Column("flag", present),
+        "section": Column("text", tagged.strings("section")),
+        "code": Column("text", tagged.strings("code")),
+        "code_confidence": Column("number", floats(tagged.code_confidence)),
+        "number": Column("number", numbers),
+        "unit": Column("text", units),
+    }
 
 
-def _write_cell(sheet: Any, row: int, column: int, value: Any) -> bool:
-    """Whether it had to be cut short."""
-    if value is None:
-        return False
-    if not isinstance(value, str) and abs(value) < 10**15:  # A cell keeps 15 digits of a number.
-        sheet.write_number(row, column, value)
-        return False
-    text = str(value)[:_CELL_CHARACTERS]
-    if text.startswith("<r>") and text.endswith("</r>"):  # The library would take it for markup.
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
-    else:
-        sheet.write_string(row, column, text)
-    return len(text) < len(str(value))
+def _quantities(texts: Strings) -> tuple[Strings, Strings]:
+    """The number and the unit of each text that is no more than these, such as `5.0 mg/dL`."""
+    (rows,) = _OPENS_QUANTITY[texts.first_bytes()].nonzero()
+    found = list(map(_QUANTITY.fullmatch, texts[rows].tolist()))
+    numbers = Strings.of(each and repr(float(each[1].replace(",", ""))) for each in found)
+    units = Strings.of(each and each[2] for each in found)
+    return blank(len(texts)).with_rows(rows, numbers), blank(len(texts)).with_rows(rows, units)
 
 
-def _add_sheet(workbook: Any) -> Any:
-    count = len(workbook.worksheets())
-    sheet = workbook.add_worksheet(f"entities {count + 1}" if count else "entities")
-    for column, width in enumerate((14, 7, 7, 24, 36, 11, 24, 36)):
-        sheet.set_column(column, column, width)
-    sheet.write_row(0, 0, COLUMNS, workbook.add_format({"bold": True}))
-    sheet.freeze_panes(1, 0)
-    return sheet
+def _attributes(tagged: Tagged, wide: Wide) -> Iterator[tuple[str, Column]]:
+    for name, kind in wide.attributes.items():
+        column = tagged.attribute(name)
+        if kind == "flag":
+            yield name, Column(kind, Strings.of(["false", "true"])[(column.numbers >= 0) * 1])
+        else:
+            yield name, Column(kind, Strings.of_categorical(column))
+
+
+def _meta(tagged: Tagged, wide: Wide) -> Iterator[tuple[str, Column]]:
+    for name in wide.meta:
+        values = [meta.get(name) for meta in tagged.notes.metas]
+        kind = "text" if are_all(values, str) else common_kind(set(map(_kind_of, values)))
+        cells = Strings.of(values if are_all(values, str) else map(_spelled, values))
+        yield name, Column(kind, cells[tagged.note_of])
+
+
+def _kind_of(value: Any) -> Kind:
+    match value:
+        case None:
+            return "unknown"
+        case bool():
+            return "flag"
+        case int():
+            return "integer" if abs(value) < 2**63 else "text"
+        case float():
+            return "number"
+        case FineTime():
+            return "time"
+        case datetime.datetime():
+            return "time" if value.tzinfo is None else "instant"
+        case datetime.date():
+            return "date"
+    return "text"
+
+
+def common_kind(kinds: set[Kind]) -> Kind:
+    """That of a column whose cells have these."""
+    known = kinds - {"unknown"}
+    if known == {"integer", "number"}:
+        return "number"
+    if known == {"date", "time"}:
+        return "time"
+    return "text" if len(known) > 1 else next(iter(known), "unknown")
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, FineTime):
+        return value[: len("2000-01-01T00:00:00.000000")]
+    return dumps(plain(value)).decode() if isinstance(value, bool | list | dict) else spelled(value)
+
+
+def _related(tagged: Tagged, wide: Wide, fixed: Table) -> Iterator[tuple[str, Column]]:
+    """For `Dosage MODIFY Medication`, the drug's row gets its dose under `Dosage_MODIFY`, and the
+    dose's row gets its drug under `MODIFY_Medication`."""
+    spans, links = tagged.spans, tagged.spans.links
+    incoming = dict.fromkeys((link.label, link.source, True) for link in wide.links)
+    outgoing = dict.fromkeys((link.label, link.target, False) for link in wide.links)
+    for label, type, is_incoming in (*incoming, *outgoing):
+        rows = others = np.empty(0, np.int32)
+        if links and label in links.label.values and type in spans.types:
+            ends = (links.target, links.source) if is_incoming else (links.source, links.target)
+            chosen = links.label.numbers == links.label.values.index(label)
+            chosen &= spans.type[ends[1]] == spans.types.index(type)
+            order = np.lexsort((ends[1][chosen], ends[0][chosen]))
+            rows, others = (end[chosen][order] for end in ends)
+        name = f"{type}_{label}" if is_incoming else f"{label}_{type}"
+        bounds = rows.searchsorted(np.arange(len(spans) + 1))
+        yield name, Column("text", grouped(bounds, "; ", tagged.texts[others]))
+        for part in ("number", "unit"):
+            cells = _only(fixed[part].cells[others], bounds)
+            yield f"{name}_{part}", Column(fixed[part].kind, cells)
+
+
+def _only(cells: Strings, bounds: NDArray[Any]) -> Strings:
+    """For each run of cells, its one cell. Of two doses, neither is the dose."""
+    return grouped(bounds, "", cells).where(np.diff(bounds) == 1)

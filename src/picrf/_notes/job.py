@@ -3,31 +3,33 @@
 import hashlib
 import sys
 import time
-from collections import deque
+from bisect import bisect_left
+from collections import Counter, deque
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
-from picrf._documents import Document
+import numpy as np
+
 from picrf._errors import PicrfError
 from picrf._files import is_stream, replacing, writing_errors
-from picrf._formats import write
+from picrf._formats.output import warn_of_losses
 from picrf._formats.records import dumps
-from picrf._formats.source import BOM
-from picrf._model import load
+from picrf._model import load, pipeline_of
 from picrf._notes.inputs import Notes
 from picrf._notes.journal import Chunk, Journal, journal_of
-from picrf._notes.outputs import Output, decoded
-from picrf._notes.records import Fault, Note
-from picrf._progress import progress
+from picrf._notes.outputs import Output
+from picrf._notes.records import Batch, Fault
+from picrf._notes.tagged import Tagged
+from picrf._notes.writer import Draft, Writer
+from picrf._progress import log, progress
 from picrf._runtime.threads import map_in_order, thread_count
 from picrf._version import __version__
 
-_CHUNK_CHARACTERS = 2**17
-_CHUNK_NOTES = 2**10
+_CHUNK_NOTES = 2**12
 
 
 @dataclass
@@ -44,6 +46,15 @@ class Counts:
         return self.tagged + self.empty + self.set_aside
 
 
+class _Done(NamedTuple):
+    """What a thread made of a chunk of notes."""
+
+    first: bool
+    digest: str
+    draft: Draft
+    counts: Counter[str]
+
+
 class Job:
     def __init__(
         self,
@@ -53,15 +64,16 @@ class Job:
         threshold: float | None,
         threads: int | None,
     ) -> None:
-        self._model_path, self._model = model, load(model)
+        loaded = load(model)
+        loaded.tag_many([], threshold=threshold)  # Checks it, even if there is no note.
+        self._model_path, self._pipeline = model, pipeline_of(loaded)
         self._notes, self._output = notes, output
-        self._threshold, self._threads = threshold, thread_count(threads)
-        self._model.tag_many([], threshold=threshold)  # Checks it, even if there is no note.
-        if output.readings is not None:
-            self._model.readings(Document("", ""), output.readings)  # The same.
+        self._writer = Writer(output, loaded, model.name, threshold)
+        self._threshold, self._threads = threshold or 0.0, thread_count(threads)
         self._journal: Journal | None = None
         self._aside: BinaryIO | None = None
         self._counts = Counts()
+        self._losses: Counter[str] = Counter()
 
     def run(self, target: Path | None, set_aside: Path | None) -> Counts:
         """Write to `target` or standard output. Without `set_aside`, a bad record stops the run."""
@@ -75,57 +87,61 @@ class Job:
             opened.callback(chunks.close)
             if target is None:
                 with writing_errors("standard output"):
-                    self._output.assemble(chunks, sys.stdout.buffer)
+                    self._writer.write_stream(chunks, sys.stdout.buffer)
                     sys.stdout.buffer.flush()
-            elif self._output.format == "brat":
-                write(decoded(chunks), target, format="brat")
             elif self._journal and self._output.appended:
                 with writing_errors(target):
                     deque(chunks, maxlen=0)
                     self._journal.publish(target)
             else:
-                with replacing(target, alone=alone) as file:
-                    self._output.assemble(chunks, file)
+                self._writer.write_file(chunks, target, alone)
+        warn_of_losses(self._output.format, self._losses)
+        if self._output.is_table and any(map(self._losses.get, ("sections", "codes", "relations"))):
+            log.info("With --wide, the table has columns for these.")
         return self._counts
 
     def _settings(self) -> str:
         """All but the notes that the output depends on."""
         with self._model_path.open("rb") as file:
             model = hashlib.file_digest(file, "sha256").hexdigest()
-        return repr((__version__, model, self._output, self._threshold or 0))
+        return repr((__version__, model, self._output, self._threshold))
 
-    def _chunks(self) -> Iterator[tuple[list[Note], Chunk]]:
+    def _chunks(self) -> Iterator[Chunk]:
         """Those that an earlier run left, as far as they still hold, and then new ones."""
-        groups, journal, counts = self._groups(), self._journal, self._counts
-        if journal:
-            for group in groups:
-                if not (chunk := journal.recall(group)):
-                    groups = chain([group], groups)
+        batches: Iterator[tuple[int, Batch]] = enumerate(self._batches())
+        if journal := self._journal:
+            for number, notes in batches:
+                if not (chunk := journal.recall(journal.digest(notes))):
+                    batches = chain([(number, notes)], batches)
                     break
-                counts.resumed += len(group)
-                yield group, chunk
+                self._counts.resumed += len(notes)
+                yield chunk
             journal.cut()
-        for group, documents in map_in_order(self._tag, groups, self._threads):
-            data = self._output.encode(
-                documents,
-                first=counts.tagged + counts.empty == 0,
-                entities=counts.entities,
-                learned=self._model.options.attributes,
-                readings=(self._model.readings(d, self._output.readings or 1) for d in documents),
-            )
-            chunk = Chunk(data, sum(len(document.entities) for document in documents))
+        for done in map_in_order(self._tag, batches, self._threads):
+            data = self._writer.finish(done.draft, done.first, self._counts.entities)
+            chunk = Chunk(data, done.counts)
             if journal:
-                journal.append(group, chunk)
-            yield group, chunk
+                journal.append(done.digest, chunk)
+            yield chunk
 
-    def _reported(self, chunks: Iterator[tuple[list[Note], Chunk]]) -> Generator[bytes, None, None]:
+    def _tag(self, numbered: tuple[int, Batch]) -> _Done:
+        """All of a chunk's work that need not wait for the chunks before it."""
+        first, notes = numbered[0] == 0, numbered[1]
+        tokens = self._pipeline.tokenize(notes.to_tag())
+        spans = self._pipeline.run(tokens, self._threshold)
+        empty = int(np.count_nonzero(np.diff(tokens.note_bounds) == 0))
+        counts = Counter(notes=len(notes), empty=empty, entities=len(spans))
+        draft = self._writer.draft(Tagged(notes, tokens, spans), first, counts)
+        return _Done(first, self._journal.digest(notes) if self._journal else "", draft, +counts)
+
+    def _reported(self, chunks: Iterator[Chunk]) -> Generator[bytes, None, None]:
         counts, began = self._counts, time.monotonic()
         with progress("Tagging", self._notes.size or None) as update:
-            for group, chunk in chunks:
-                empty = sum(not note.text.lstrip(BOM).strip() for note in group)
-                counts.tagged += len(group) - empty
-                counts.empty += empty
-                counts.entities += chunk.entities
+            for chunk in chunks:
+                counts.tagged += chunk.counts["notes"] - chunk.counts["empty"]
+                counts.empty += chunk.counts["empty"]
+                counts.entities += chunk.counts["entities"]
+                self._losses += chunk.counts
                 new, now = counts.tagged + counts.empty - counts.resumed, time.monotonic()
                 if new:
                     pace = f"{new / max(now - began, 1e-3):,.0f} a second"
@@ -134,29 +150,35 @@ class Job:
                 update(self._notes.done, f"{counts.read:,} notes, {pace}")
                 yield chunk.data
 
-    def _groups(self) -> Iterator[list[Note]]:
-        """At least one, so that a table with no rows still gets its header."""
-        group: list[Note] = []
-        size, any_yet, first_fault = 0, False, None
+    def _batches(self) -> Iterator[Batch]:
+        """The notes of each chunk, which depend on the notes alone, not on how they were read.
+
+        There is at least one, so that a table with no rows still gets its header.
+        """
+        most = self._pipeline.batch_characters
+        column_files = self._output.format == "conll" or self._pipeline.options.keep_tokens
+        waiting, size, any_yet, first_fault = Batch(), 0, False, None
         try:
-            for record in self._notes:
-                if isinstance(record, Fault):
-                    self._set_aside(record)
-                    first_fault = first_fault or record
+            for records in self._notes.read(column_files):
+                if isinstance(records, Fault):
+                    self._set_aside(records)
+                    first_fault = first_fault or records
                     continue
-                group.append(record)
-                size += len(record.text)
-                if size >= _CHUNK_CHARACTERS or len(group) == _CHUNK_NOTES:
-                    yield group
-                    group, size, any_yet = [], 0, True
+                waiting += records
+                size += sum(map(len, records.texts))
+                while size >= most or len(waiting) >= _CHUNK_NOTES:
+                    sizes = list(accumulate(map(len, waiting.texts[:_CHUNK_NOTES])))
+                    count = min(bisect_left(sizes, most) + 1, len(sizes))
+                    yield waiting[:count]
+                    waiting, size, any_yet = waiting[count:], size - sizes[count - 1], True
         except PicrfError:
-            if group and not self._journal:  # A reader of the stream gets every note before it.
-                yield group
+            if waiting and not self._journal:  # A reader of the stream gets every note before it.
+                yield waiting
             raise
-        if first_fault and not (group or any_yet):
+        if first_fault and not (waiting or any_yet):
             raise PicrfError(f"No record can be tagged. The first: {first_fault.message}")
-        if group or not any_yet:
-            yield group
+        if waiting or not any_yet:
+            yield waiting
 
     def _set_aside(self, fault: Fault) -> None:
         if self._aside is None:
@@ -164,10 +186,3 @@ class Job:
         self._aside.write(dumps({"id": fault.id, "error": fault.message}) + b"\n")
         self._aside.flush()
         self._counts.set_aside += 1
-
-    def _tag(self, group: list[Note]) -> tuple[list[Note], list[Document]]:
-        documents = [Document(n.id, n.text, (), n.meta, tokens=n.tokens) for n in group]
-        found = self._model.tag_many(documents, threads=1, threshold=self._threshold)
-        for document, entities in zip(documents, found, strict=True):
-            object.__setattr__(document, "entities", entities)  # The model's need no checking.
-        return group, documents

@@ -1,10 +1,17 @@
 """The NOTE_NLP table of the OMOP Common Data Model, version 5.4."""
 
 import datetime
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any
+import re
+from collections.abc import Collection
+from functools import cache, partial
 
-from picrf._documents import Document
+import numpy as np
+
+from picrf._notes.presence import term_exists, term_temporal
+from picrf._notes.spelling import csv_fields, integers
+from picrf._notes.strings import Strings, blank, joined
+from picrf._notes.tagged import Attributes, Tagged
+from picrf._stages.spans import Categorical
 from picrf._version import __version__
 
 COLUMNS = (
@@ -23,49 +30,60 @@ COLUMNS = (
     "term_temporal",
     "term_modifiers",
 )
-_VARIANT_LENGTH, _MODIFIERS_LENGTH = 250, 2000
-
-# For each attribute that bears on it, the values by which the patient has or lacks the condition.
-# The empty value is that of an entity without the attribute.
-_NEGATION: dict[str, tuple[str, ...]] = {
-    "Y": ("", "false", "no", "affirmed"),
-    "N": ("true", "yes", "neg", "negated"),
-}
-_EXISTENCE: dict[str, dict[str, tuple[str, ...]]] = {
-    "polarity": {"Y": ("", "pos", "positive"), "N": ("neg", "negative", "negated")},
-    "negation": _NEGATION,
-    "negated": _NEGATION,
-    "assertion": {
-        "Y": ("present",),
-        "N": ("absent", "conditional", "hypothetical", "associated_with_someone_else"),
-    },
-}
+_TEXT_LENGTH, _MODIFIERS_LENGTH = 250, 2000
 
 
-def rows(
-    documents: Iterable[Document], learned: Collection[str], first_id: int
-) -> Iterator[tuple[Any, ...]]:
-    """`learned` names the attributes that were looked for, so that their absence has a meaning."""
-    system, today = f"picrf {__version__}", datetime.date.today().isoformat()
-    found = ((document.id, entity) for document in documents for entity in document.entities)
-    for number, (note_id, entity) in enumerate(found, first_id):
-        modifiers = f"type={entity.label};end={entity.end}"
-        if entity.confidence is not None:
-            modifiers += f";confidence={entity.confidence:.4f}"
-        for name, value in entity.attributes.items():
-            modifiers += f";{name}={value}"
-        yield (
-            *(number, note_id, None, None, entity.start, entity.text[:_VARIANT_LENGTH], None, None),
-            *(system, today, None, term_exists(entity.attributes, learned), None),
-            modifiers[:_MODIFIERS_LENGTH],
-        )
+def unnumbered_rows(
+    tagged: Tagged, looked_for: Collection[str], *, concept_ids: bool, snippet: bool
+) -> Strings:
+    """As CSV, but for `note_nlp_id`, which depends on the chunks before."""
+    concepts = _concepts(tagged) if concept_ids else ""
+    cells: dict[str, Strings | str] = {
+        "note_id": csv_fields(Strings.of(map(str, tagged.notes.ids)))[tagged.note_of],
+        "snippet": csv_fields(tagged.snippets(_TEXT_LENGTH)) if snippet else "",
+        "offset": integers(tagged.offsets[0]),
+        "lexical_variant": csv_fields(tagged.texts.cut(_TEXT_LENGTH)),
+        "note_nlp_concept_id": concepts,
+        "note_nlp_source_concept_id": concepts,
+        "nlp_system": f"picrf {__version__}",
+        "nlp_date": datetime.date.today().isoformat(),
+        "term_exists": tagged.by_attributes(partial(term_exists, looked_for=looked_for)),
+        "term_temporal": tagged.by_attributes(partial(term_temporal, looked_for=looked_for)),
+        "term_modifiers": csv_fields(_modifiers(tagged).cut(_MODIFIERS_LENGTH)),
+    }
+    return joined(*(part for name in COLUMNS[1:] for part in (",", cells.get(name, ""))), "\r\n")
 
 
-def term_exists(attributes: Mapping[str, str], learned: Collection[str]) -> str | None:
-    """N if any attribute denies the term, Y if all that bear on it affirm it, and else no claim."""
-    answers = set()
-    for name in (*learned, *attributes):
-        if meanings := _EXISTENCE.get(name.lower()):
-            value = attributes.get(name, "").lower()
-            answers.add(next((key for key, values in meanings.items() if value in values), None))
-    return "N" if "N" in answers else "Y" if answers == {"Y"} else None
+def numbered(rows: Strings, before: int) -> bytes:
+    return joined(integers(np.arange(len(rows)) + before + 1), rows).tobytes()
+
+
+def _concepts(tagged: Tagged) -> Strings:
+    """A code that a training corpus added to the list may be no concept id."""
+    if (codes := tagged.spans.columns.get("code")) is None:
+        return blank(len(tagged))
+    used, rows = np.unique(codes.numbers, return_inverse=True)
+    names = Categorical(used, codes.values)
+    ids = (
+        code if re.fullmatch("[0-9]+", code) else ""
+        for code in Strings.of_categorical(names).tolist()
+    )
+    return Strings.of(ids)[rows]
+
+
+def _modifiers(tagged: Tagged) -> Strings:
+    def listed(attributes: Attributes) -> str:
+        return "".join(f";{name}={value}" for name, value in attributes.items())
+
+    confidence = _four_decimals()[np.rint(tagged.spans.confidence * 10_000).astype(np.intp)]
+    further = {name: tagged.strings(name) for name in ("section", "code")}
+    return joined(
+        *("type=", tagged.labels, ";end=", integers(tagged.offsets[1]), ";confidence=", confidence),
+        tagged.by_attributes(listed),
+        *(joined(f";{name}=", values).where(values.filled) for name, values in further.items()),
+    )
+
+
+@cache
+def _four_decimals() -> Strings:
+    return Strings.of(f"{step / 10_000:.4f}" for step in range(10_001))

@@ -1,13 +1,15 @@
 """The options for reading notes, and the columns that they name."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from picrf._errors import PicrfError
 from picrf._formats import FORMATS, ReadOptions
 from picrf._options import option
+from picrf._tables.header import Column, Wanted
 
 NOTE_FORMATS = ("text", "csv", "tsv", "xlsx", "parquet", *FORMATS)
+META = "meta:"
+"""What the key of a wanted column begins with, if the column is passed on."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +27,9 @@ class NoteOptions:
         None, "The column or key that holds the id. By default note_id or id.", metavar="NAME"
     )
     meta_columns: str = option("", "Columns or keys to pass on as meta.", metavar="A,B")
+    quotes: bool | None = option(
+        None, "Whether double quotes enclose a table's fields, as in CSV, or are plain text."
+    )
 
     def __post_init__(self) -> None:
         if self.format not in (None, *NOTE_FORMATS):
@@ -37,36 +42,21 @@ class NoteOptions:
         format = self.format if self.format in FORMATS else None
         return ReadOptions(format=format, encoding=self.encoding, skip_mismatched=True)
 
+    @property
+    def meta_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, map(str.strip, self.meta_columns.split(",")))))
 
-class Columns(NamedTuple):
-    """Where the parts of a note are in a row."""
+    def wanted(self, part: str = "column") -> Wanted:
+        """The columns of a table of notes or, if `part` is "key", the keys of a JSON object."""
 
-    text: int
-    id: int | None
-    meta: dict[str, int]
+        def required(name: str, flag: str) -> Column:
+            return Column((name,), f"has no column or key {name!r}. Add it, or correct {flag}.")
 
-
-def find_columns(names: tuple[str, ...], given: NoteOptions) -> Columns | None:
-    """The wanted columns among `names`, in any letter case, or None if the text is not one."""
-    loose = tuple(name.strip().casefold() for name in names)
-
-    def find(*wanted: str) -> int | None:
-        for name in wanted:
-            among, key = (names, name) if name in names else (loose, name.strip().casefold())
-            if among.count(key) > 1:
-                raise PicrfError(f"has two columns named {name!r}. Rename one.")
-            if key in among:
-                return among.index(key)
-        return None
-
-    def require(name: str, flag: str) -> int:
-        if (found := find(name)) is None:
-            raise PicrfError(f"has no column or key {name!r}. Add it, or correct {flag}.")
-        return found
-
-    text = find(given.text_column) if given.text_column else find("text", "note_text")
-    if text is None:
-        return None
-    id = require(given.id_column, "--id-column") if given.id_column else find("note_id", "id")
-    meta = filter(None, map(str.strip, given.meta_columns.split(",")))
-    return Columns(text, id, {name: require(name, "--meta-columns") for name in meta})
+        texts = (self.text_column,) if self.text_column else ("text", "note_text")
+        no_text = f"has no {part} {texts[0]!r}. Name the {part} of the notes with --text-column."
+        id = self.id_column
+        return {
+            "text": Column(texts, no_text),
+            "id": required(id, "--id-column") if id else Column(("note_id", "id")),
+            **{META + name: required(name, "--meta-columns") for name in self.meta_names},
+        }

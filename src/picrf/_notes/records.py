@@ -1,35 +1,50 @@
-"""What the readers share: one input file, and a record that is a note or a fault."""
+"""What the readers share: one input file, and its records, which are notes or faults."""
 
-import codecs
-import gzip
-import io
-import sys
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, NamedTuple, Self
 
 from picrf import _limits
-from picrf._documents import GivenTokens
+from picrf._documents import Document, GivenTokens
 from picrf._errors import PicrfError
-from picrf._formats.source import BOM, LINE_CHARACTERS, Source
-from picrf._notes.options import Columns, NoteOptions, find_columns
+from picrf._formats.source import Source
+from picrf._notes.options import NoteOptions
+from picrf._tables.file import UNDECODED, TableFile, Where
 
-STDIN = Path("-")
-
-UNDECODED = "\udcff"
-"""Stands for bytes that are not text, so that only the record that holds them is at fault."""
-MARKING = "picrf.mark"
-codecs.register_error(MARKING, lambda error: (UNDECODED, error.end))
+Id = str | int
+Meta = Mapping[str, Any]
+NO_META: Meta = {}
 
 
-class Note(NamedTuple):
-    id: str | int
-    text: str
-    meta: Mapping[str, Any]
-    tokens: GivenTokens | None = None
+@dataclass
+class Batch:
+    """Consecutive notes, by column."""
+
+    ids: list[Id] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    metas: list[Meta] = field(default_factory=list)
+    rows: list[GivenTokens | None] = field(default_factory=list)
+    """Those of a note that came from a column file."""
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, part: slice) -> "Batch":
+        return Batch(self.ids[part], self.texts[part], self.metas[part], self.rows[part])
+
+    def __iadd__(self, more: "Batch") -> Self:
+        self.ids += more.ids
+        self.texts += more.texts
+        self.metas += more.metas
+        self.rows += more.rows
+        return self
+
+    def to_tag(self) -> Sequence[str | Document]:
+        if not any(self.rows):
+            return self.texts
+        return [Document("", t, tokens=rows) for t, rows in zip(self.texts, self.rows, strict=True)]
 
 
 class Fault(NamedTuple):
@@ -37,113 +52,80 @@ class Fault(NamedTuple):
 
     message: str
     """The file, the row, the cause and the cure."""
-    id: str | int | None = None
+    id: Id | None = None
 
 
-Record = Note | Fault
-Where = int | str | None
+Records = Iterator[Batch | Fault]
 
 
-class Input:
+class Input(TableFile):
     """One file of notes, or standard input."""
 
     def __init__(self, path: Path, name: str, options: NoteOptions) -> None:
-        self.path, self.options = path, options
+        super().__init__(path, options.encoding)
+        self.options = options
         self.name = name
         """The id of a file that is one note, and the start of the ids of rows that have none."""
         self.source = Source(path, options.for_corpora(), name=name)
-        self.done = 0
-        """About how many of its bytes have been read."""
+        self.partitions: Mapping[str, Any] = {}
+        """The columns that its folders' names give a file of a Parquet data set."""
         self._count = 0
-        self._stream: io.BufferedReader | None = None
-
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        try:
-            yield
-        except (gzip.BadGzipFile, zlib.error, EOFError):
-            raise self.source.error("is not a whole gzip file. Copy or pack it again.") from None
-        except UnicodeError:
-            raise self.source.error(self.not_text()) from None
-        except OSError as error:
-            raise self.source.error(f"cannot be read ({error.strerror}). Check the path.") from None
-
-    def head(self) -> str:
-        """The beginning of the text, which is still there to be read afterwards, even in a pipe."""
-        if self.path != STDIN and self.path.is_file():
-            with self.text() as file:
-                return file.read(1 << 14).lstrip(BOM)
-        with self.reading():
-            self._stream = self._open()
-            return str(self._stream.peek(), self.options.encoding, MARKING).lstrip(BOM)
-
-    def _open(self) -> Any:
-        return self._stream or (sys.stdin.buffer if self.path == STDIN else self.path.open("rb"))
-
-    @contextmanager
-    def text(self) -> Iterator[TextIO]:
-        """The text exactly as it is, with its byte-order mark and its own line ends."""
-        with self.reading(), ExitStack() as opened:
-            file = self._file = opened.enter_context(self._open())
-            if self.path.suffix.lower() == ".gz":
-                file = opened.enter_context(gzip.GzipFile(fileobj=file))
-            yield opened.enter_context(io.TextIOWrapper(file, self.options.encoding, MARKING, ""))
-
-    def lines(self) -> Iterator[str]:
-        """The lines of a container, with their ends, and without its byte-order mark."""
-        with self.text() as file:
-            for number, line in enumerate(iter(partial(file.readline, LINE_CHARACTERS), ""), 1):
-                if len(line) == LINE_CHARACTERS:
-                    message = f"has {LINE_CHARACTERS:,} characters or more, the limit for a line."
-                    raise self.source.error(f"{message} Give each note a line of its own.", number)
-                if number % 256 == 0 and self._file.seekable():
-                    self.done = self._file.tell()
-                yield line.lstrip(BOM) if number == 1 else line
-
-    def columns(self, names: Sequence[object], where: Where) -> Columns | None:
-        try:
-            return find_columns(tuple(map(str, names)), self.options)
-        except PicrfError as error:
-            raise self.source.error(error, where) from None
-
-    def no_text(self, part: str = "column") -> str:
-        # The names that were found are not listed: a file with no header has a note there.
-        wanted = repr(self.options.text_column) if self.options.text_column else "'text'"
-        return f"has no {part} {wanted}. Name the {part} of the notes with --text-column."
 
     def not_text(self) -> str:
         return (
-            f"is not {self.options.encoding} text. "
+            f"is not {self.encoding} text. "
             "Name its encoding with --encoding, such as cp949 or utf-16."
         )
 
-    def fault(self, cause: str, where: Where, id: str | int | None = None) -> Fault:
+    def bad_quote(self) -> str:
+        return f"{super().bad_quote()} If the file's quotes are plain text, give --no-quotes."
+
+    def fault(self, cause: str, where: Where, id: Id | None = None) -> Fault:
         self._count += 1
-        return Fault(f"{self.source.place(where)}: {cause}", id)
+        return Fault(f"{self.place(where)}: {cause}", id)
 
     def refused(self, error: PicrfError) -> Fault:
         self._count += 1
         return Fault(str(error))
 
-    def note(
-        self, id: str | int | None, text: str, meta: Mapping[str, Any], where: Where
-    ) -> Record:
-        """A note, if it is fit to tag. One with no id is numbered."""
-        if len(text) > _limits.NOTE_CHARACTERS:
-            cause = f"the note has over {_limits.NOTE_CHARACTERS:,} characters, the limit."
-            return self.fault(f"{cause} Split it.", where, id)
-        for part in (text, id, *meta.values()):
-            if isinstance(part, str) and (flaw := self.flaw(part)):
-                return self.fault(flaw, where, id)
-        if len(text) > _limits.TOKEN_CHARACTERS:
+    def notes(
+        self,
+        ids: Sequence[Id | None],
+        texts: Sequence[str],
+        metas: Sequence[Meta],
+        where: Callable[[int], Where],
+        rows: GivenTokens | None = None,
+    ) -> Records:
+        """The notes that are fit to tag, and a fault for each other. One with no id is numbered."""
+        if cause := self._unfit(ids, texts, metas):
+            if len(texts) == 1:
+                yield self.fault(cause, where(0), ids[0])
+                return
+            for row in range(len(texts)):
+                one = slice(row, row + 1)
+                yield from self.notes(ids[one], texts[one], metas[one], fixed(where(row)))
+            return
+        numbered = enumerate(ids, self._count + 1)
+        named = [f"{self.name}-{n}" if id is None or id == "" else id for n, id in numbered]
+        self._count += len(texts)
+        yield Batch(named, list(texts), list(metas), [rows] * len(texts))
+
+    def _unfit(self, ids: Sequence[Any], texts: Sequence[str], metas: Sequence[Meta]) -> str | None:
+        """Why one of these notes cannot be tagged, if one cannot."""
+        longest = max(map(len, texts), default=0)
+        if longest > _limits.NOTE_CHARACTERS:
+            return f"the note has over {_limits.NOTE_CHARACTERS:,} characters, the limit. Split it."
+        others = chain(ids, *(meta.values() for meta in filter(None, metas)))
+        if flaw := self.flaw("".join([*texts, *(v for v in others if type(v) is str)])):
+            return flaw
+        if longest > _limits.TOKEN_CHARACTERS:
             from picrf._text.tokens import tokenize
 
-            try:  # Refused in a batch, it would take the notes around it along.
-                tokenize([text], "document")
+            try:  # Refused while being tagged, it would take the notes around it along.
+                tokenize([text for text in texts if len(text) > _limits.TOKEN_CHARACTERS])
             except PicrfError as error:
-                return self.fault(str(error), where, id)
-        self._count += 1
-        return Note(f"{self.name}-{self._count}" if id in (None, "") else id, text, meta)
+                return str(error)
+        return None
 
     def flaw(self, text: str) -> str | None:
         if not text.isascii():
@@ -155,3 +137,12 @@ class Input:
         if "\0" in text:
             return "has a NUL character. Remove it, or give --encoding utf-16 if the file is that."
         return None
+
+
+def fixed(where: Where) -> Callable[[int], Where]:
+    """The place of a note that is checked on its own."""
+    return lambda row: where
+
+
+def are_all(values: Sequence[Any], *kinds: type) -> bool:
+    return set(map(type, values)).issubset(kinds)

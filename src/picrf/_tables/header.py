@@ -74,9 +74,9 @@ def true_header(headers: Sequence[Header], file: TableFile, unit: str) -> Header
     return best
 
 
-def no_header(file: TableFile, wanted: Wanted, advice: str = "") -> NoHeaderError:
+def no_header(file: TableFile, wanted: Wanted) -> NoHeaderError:
     # The names that were found are not listed: a file with no header has a note there.
-    return NoHeaderError(f"{file.path}: {next(iter(wanted.values())).missing}{advice}")
+    return NoHeaderError(f"{file.path}: {next(iter(wanted.values())).missing}")
 
 
 def places_of(names: Sequence[str], wanted: Wanted) -> dict[str, int] | None:

@@ -15,6 +15,10 @@ from picrf._tables.header import Wanted, places_in
 _BLOCK_ROWS = 512
 
 
+class FineTime(str):
+    """A timestamp in nanoseconds, finer than Python's own, in ISO 8601."""
+
+
 def read_parquet(
     file: TableFile, wanted: Wanted, partitions: Mapping[str, Any] | None = None
 ) -> Iterator[Rows]:
@@ -65,8 +69,11 @@ def _values(column: Any, encoding: str) -> list[Any]:
     if kind.startswith("timestamp") and column.type.tz:
         zoned = pyarrow.timestamp("us", _known_zone(column.type.tz))
         return column.cast(zoned, safe=False).to_pylist()
-    if kind.startswith(("timestamp[ns", "time64[ns")):  # Finer than Python's own times.
-        return [text and text.replace(" ", "T") for text in column.cast("string").to_pylist()]
+    if kind.startswith("timestamp[ns"):
+        texts = column.cast("string").to_pylist()
+        return [text and FineTime(text.replace(" ", "T")) for text in texts]
+    if kind.startswith("time64[ns"):
+        return column.cast("string").to_pylist()
     if kind.startswith("decimal"):
         return list(map(_without_padding, column.to_pylist()))
     if kind.startswith("fixed_size_binary"):
@@ -89,8 +96,8 @@ def _known_zone(zone: str) -> str:
     return zone
 
 
-def _without_padding(number: Decimal | None) -> int | Decimal | None:
-    """Oracle's whole numbers arrive with ten zeros after the point."""
-    if number is None:
-        return None
-    return int(number) if number == int(number) else Decimal(f"{number:f}".rstrip("0"))
+def _without_padding(number: Decimal | None) -> int | float | str | None:
+    """Oracle's whole numbers arrive with ten zeros after the point. No digit is rounded away."""
+    if number is None or number == int(number):
+        return None if number is None else int(number)
+    return float(number) if Decimal(repr(float(number))) == number else f"{number:f}".rstrip("0")
