@@ -79,3 +79,12 @@ def test_a_qualifier_is_scored_only_where_gold_has_it(name, yes, no):
     ((qualifier, values),) = scored(gold, found).attributes.items()
     assert (qualifier, list(values)) == ("negated", ["true"])
     assert counts(values["true"].end_to_end) == (1, 2, 1)
+
+
+def test_a_gold_value_that_is_neither_true_nor_false_gets_a_warning(caplog):
+    scored(
+        [replace(PAIN, attributes={"family": "mother"})],
+        [replace(PAIN, attributes={"family": "true"})],
+    )
+    assert "family that are neither true nor false, and count as false: 1." in caplog.text
+    assert "mother" not in caplog.text

@@ -4,7 +4,7 @@ import pytest
 from planted import planted_notes
 
 import picrf
-from picrf import Entity, PicrfError
+from picrf import Entity, PicrfError, Relation
 
 TRAINING, UNSEEN = planted_notes(100), planted_notes(40, seed=1)
 
@@ -37,6 +37,21 @@ def test_the_models_types_are_remembered_and_unlearned_types_count_otherwise(gue
     wider = [replace(note, entities=[*note.entities, Entity(0, 2, "new")]) for note in UNSEEN]
     assert picrf.evaluate(guesser, wider).gold == 3 * len(UNSEEN)
     assert "has not learned 1 of the gold types (new)" in caplog.text
+
+
+def linked(note):
+    cue, target = note.entities
+    return replace(note, entities=[cue, replace(target, relations=(Relation("AFTER", cue),))])
+
+
+def test_relations_are_scored_on_gold_spans_and_end_to_end():
+    options = {"model_type": "first-order", "features": "set1", "relations": "AFTER"}
+    model, gold = picrf.train(map(linked, TRAINING), **options), list(map(linked, UNSEEN))
+    relations = picrf.evaluate(model, gold).relations
+    assert relations.gold_spans.f1 == 1 > relations.end_to_end.f1
+    assert relations.end_to_end == picrf.score(gold, model.tag_many(gold)).relations.end_to_end
+    pairs = sum(note.entities[0].label == "drug" for note in gold)
+    assert picrf.evaluate(model, gold, types="drug,symptom").relations.gold_spans.gold == pairs
 
 
 def test_what_is_no_model_is_refused():

@@ -44,6 +44,17 @@ def many_types(folder):
         picrf.write(predicted, folder / name)
 
 
+def korean_types(folder):
+    """As many types as a matrix shows, and one annotation that quotes other words."""
+    (corpus := folder / "검증").mkdir()
+    (corpus / "a.txt").write_text("복통 " * 9, "utf-8")
+    lines = [
+        f"T{n}\t치료적처치{'가나다라마바사아'[n]} {3 * n} {3 * n + 2}\t복통\n" for n in range(8)
+    ]
+    (corpus / "a.ann").write_text("".join(lines) + "T8\t증상 24 26\t두통\n", "utf-8")
+    return corpus
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("pages")
@@ -62,8 +73,10 @@ def printed(folder):
         "score": [folder / name for name in ("gold.jsonl", *SYSTEMS)],
         "compare": [folder / "notes.jsonl", *brief],
     }
+    commands = {name: [name, *arguments] for name, arguments in commands.items()}
+    commands["korean"] = ["score", *[korean_types(folder)] * 2, "--skip-mismatched"]
     return {
-        name: run(name, *arguments, "--report", folder / f"{name}.html")
+        name: run(*arguments, "--report", folder / f"{name}.html")
         for name, arguments in commands.items()
     }
 
@@ -119,20 +132,28 @@ def test_every_warning_is_at_the_top_of_the_page(visit, printed, name, words):
 
 
 def test_a_verdict_marks_its_unconverged_models(visit):
-    row = table(visit("compare"), "Differences")[-1]
+    page = visit("compare")
+    row = table(page, "Differences")[-1]
     assert (row["Model"], row["Against"]) == ("precursor*", "first-order*")
+    assert table(page, "Learning curve, set1")[-1]["Model"] == "precursor*"
+
+
+def test_a_warning_about_an_annotation_holds_no_note_text(visit):
+    page = visit("korean")
+    assert "mismatched annotations skipped: 1" in page.locator(".warnings").inner_text()
+    assert not [word for word in ("복통", "두통") if word in page.content()]
 
 
 def test_a_run_without_warnings_shows_none(visit):
     assert visit("score").locator(".warnings").count() == 0
 
 
-@pytest.mark.parametrize("name", ["evaluate", "score", "compare"])
+@pytest.mark.parametrize("name", ["evaluate", "score", "compare", "korean"])
 def test_tables_are_whole_on_a4(visit, name):
     assert cells_beyond(visit(name, A4, "print"), A4) == []
 
 
-@pytest.mark.parametrize("name", ["evaluate", "score", "compare"])
+@pytest.mark.parametrize("name", ["evaluate", "score", "compare", "korean"])
 def test_a_phone_shows_names_f1_and_verdicts_without_scrolling(visit, name):
     page = visit(name, PHONE)
     hidden = cells_beyond(page, PHONE)

@@ -11,12 +11,13 @@ from typing import NamedTuple, Self
 from picrf._documents import Document, Entity, tidy_entities
 from picrf._evaluation.matching import identity
 from picrf._evaluation.results import Breakdown, Scores, StageScores
+from picrf._progress import log
 
 Annotations = Sequence[Sequence[Entity]]
 """The entities of each document."""
 _Span = tuple[int, int, int, str]
 """A document's place in the corpus, and an entity's start, end and type."""
-_TRUE = ("true", "yes", "1")
+_TRUE, _FALSE = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 
 
 class _Claim(NamedTuple):
@@ -65,9 +66,14 @@ class Claims:
 
     def qualifier(self, name: str) -> set[_Claim] | None:
         """Where it holds, however the corpus spells that. `None` if the corpus never names it."""
-        spellings = [claims for key, claims in self.attributes.items() if key.casefold() == name]
-        holding = (each for claims in spellings for each in claims if each.row.casefold() in _TRUE)
-        return {_Claim("true", claim.spans) for claim in holding} if spellings else None
+        named = [c for key, own in self.attributes.items() if key.casefold() == name for c in own]
+        if unclear := sum(claim.row.casefold() not in _TRUE + _FALSE for claim in named):
+            log.warning(
+                f"Gold values of {name} that are neither true nor false, and count as false: "
+                f"{unclear:,}. Write true or false."
+            )
+        holding = {_Claim("true", each.spans) for each in named if each.row.casefold() in _TRUE}
+        return holding if named else None
 
 
 def _codes(entity: Entity) -> Iterator[str]:

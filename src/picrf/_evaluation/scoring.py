@@ -123,11 +123,8 @@ def _with_model_descriptions(
 ) -> Evaluation:
     wanted = Claims.of(documents, gold)
     learned = model.options.attributes
-    qualifiers = [
-        name
-        for name in model.attribute_names
-        if name not in learned and wanted.qualifier(name) is not None
-    ]
+    named = {name.casefold() for name in wanted.attributes}
+    qualifiers = [name for name in model.attribute_names if name in named and name not in learned]
     has_codes = "code" in model.gives and bool(wanted.codes)
     if not (learned or qualifiers or has_codes or model.relation_types):
         return result
@@ -167,7 +164,7 @@ def gold_entities(documents: Sequence[Document], types: Collection[str] | None) 
         kinds = f" of the types {', '.join(types)}" if types else ""
         raise PicrfError(
             f"The gold documents have no entities{kinds}, so there is nothing to score against. "
-            "Give notes that are annotated with them."
+            f"Give notes that are annotated with them{', or choose --types' if types else ''}."
         )
     return gold
 

@@ -59,12 +59,12 @@ def _name(cell: Cell) -> str:
 
 
 def _marked(cell: Cell) -> str:
-    return cell.model_type if cell.converged else f"{cell.model_type}*"
+    return parts.starred(cell.model_type, cell.converged)
 
 
 def _legend(result: Comparison) -> str:
     converged = all(cell.converged for cell in result.cells)
-    return "" if converged else " Starred models stopped before convergence."
+    return "" if converged else parts.STARRED
 
 
 def _cells(result: Comparison) -> Table:

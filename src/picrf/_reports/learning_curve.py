@@ -5,39 +5,48 @@ from collections.abc import Iterator, Sequence
 from picrf._evaluation.cells import Cell
 from picrf._evaluation.learning_curve import Step
 from picrf._reports.evaluation import difference
-from picrf._reports.parts import Axis, Plot, Point, Series, Table, colour_of, counted, percent
+from picrf._reports.parts import (
+    STARRED,
+    Axis,
+    Plot,
+    Point,
+    Series,
+    Table,
+    colour_of,
+    counted,
+    percent,
+    starred,
+)
 
 _HEADER = ("Model", "Notes", "F1", "95% interval of F1", "Gain", "95% interval of gain", "Verdict")
 _APART = 0.012
 """The models' points stand this share of the axis apart, so that their intervals can be seen."""
 
-_Curves = dict[str, list[Step]]
-"""By model type."""
-
 
 def learning_curves(feature_sets: Sequence[Sequence[Cell]]) -> Iterator[Table | Plot]:
     for cells in feature_sets:
-        if curves := {
-            each.model_type: each.learning_curve for each in cells if each.learning_curve
-        }:
-            yield _table(f"Learning curve, {cells[0].features}", curves)
-            yield _plot(f"F1 by the number of notes, {cells[0].features}", curves)
+        if cells[0].learning_curve:
+            yield _table(f"Learning curve, {cells[0].features}", cells)
+            yield _plot(f"F1 by the number of notes, {cells[0].features}", cells)
 
 
-def _table(title: str, curves: _Curves) -> Table:
+def _table(title: str, cells: Sequence[Cell]) -> Table:
     rows = []
-    for name, steps in curves.items():
-        for step in steps:
+    for cell in cells:
+        for step in cell.learning_curve or ():
+            name = starred(cell.model_type, cell.converged)
             interval = " to ".join(map(percent, (step.intervals or {}).get("f1", ())))
             gain, reach, _, verdict = difference(step.difference) if step.difference else [""] * 4
             rows.append(
                 [name, f"{step.documents:,}", percent(step.f1), interval, gain, reach, verdict]
             )
     note = "The gain is in F1 over the row before, on the same test notes."
+    note += "" if all(cell.converged for cell in cells) else STARRED
     return Table(title, _HEADER, rows, note, words=(0, 6), first=(0, 1, 2, 6, 4, 5))
 
 
-def _plot(title: str, curves: _Curves) -> Plot:
+def _plot(title: str, cells: Sequence[Cell]) -> Plot:
+    curves = {cell.model_type: cell.learning_curve or [] for cell in cells}
     most = max(step.documents for steps in curves.values() for step in steps)
     series = []
     for place, (name, steps) in enumerate(curves.items()):

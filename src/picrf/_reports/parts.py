@@ -5,8 +5,11 @@ from dataclasses import dataclass, field, fields
 from math import ceil, floor, log10
 from typing import Any, NamedTuple, Self
 
+from rich.cells import cell_len
+
 from picrf._options import MODEL_TYPES, Options, flag
 
+STARRED = " Starred models stopped before convergence."
 _NAMES_ACROSS = 56
 _MAJOR_OPTIONS = ("model_type", "features", "scheme", "context", "c1", "c2")
 
@@ -111,6 +114,10 @@ def colour_of(model_type: str) -> int:
     return MODEL_TYPES.index(model_type)
 
 
+def starred(model_type: str, converged: bool) -> str:
+    return model_type if converged else f"{model_type}*"
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.2f}"
 
@@ -121,7 +128,7 @@ def signed(number: float) -> str:
 
 def headings(types: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
     """For a table of types by types: across and down. Names too long to go across are numbered."""
-    if sum(map(len, types)) <= _NAMES_ACROSS:
+    if sum(map(cell_len, types)) <= _NAMES_ACROSS:
         return types, types
     numbers = [str(number) for number in range(1, len(types) + 1)]
     return numbers, list(map(" ".join, zip(numbers, types, strict=True)))
