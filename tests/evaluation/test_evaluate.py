@@ -2,9 +2,10 @@ from dataclasses import replace
 
 import pytest
 from planted import planted_notes
+from running import run
 
 import picrf
-from picrf import Entity, PicrfError, Relation
+from picrf import Document, Entity, PicrfError, Relation
 
 TRAINING, UNSEEN = planted_notes(100), planted_notes(40, seed=1)
 
@@ -52,6 +53,38 @@ def test_relations_are_scored_on_gold_spans_and_end_to_end():
     assert relations.end_to_end == picrf.score(gold, model.tag_many(gold)).relations.end_to_end
     pairs = sum(note.entities[0].label == "drug" for note in gold)
     assert picrf.evaluate(model, gold, types="drug,symptom").relations.gold_spans.gold == pairs
+
+
+def counts(scores):
+    return scores.correct, scores.predicted, scores.gold
+
+
+@pytest.fixture(scope="module")
+def lists_alone(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lists")
+    (folder / "always.csv").write_text("term,label\nfever,sign\ncough,sign\n")
+    (folder / "codes.csv").write_text("term,code\nfever,R50\ncough,R05\nrash,R21\n")
+    return picrf.assemble(always=folder / "always.csv", codes=folder / "codes.csv")
+
+
+def test_lists_alone_are_scored_and_gold_codes_are_not_handed_to_the_model(lists_alone, caplog):
+    codes = {(0, 5): "R50", (7, 12): "other", (14, 18): "R21", (20, 26): "R60"}
+    gold = [Entity(*span, "sign", code=code) for span, code in codes.items()]
+    result = picrf.evaluate(lists_alone, [Document("a", "fever, cough, rash, oedema", gold)])
+    assert not caplog.text
+    assert counts(result) == (2, 2, 4)
+    assert (counts(result.codes.gold_spans), counts(result.codes.end_to_end)) == (
+        (2, 3, 4),
+        (1, 2, 4),
+    )
+
+
+def test_lists_alone_get_no_advice_on_thresholds(lists_alone, tmp_path):
+    lists_alone.save(model := tmp_path / "lists.picrf")
+    picrf.write([Document("a", "fever", [Entity(0, 5, "sign")])], gold := tmp_path / "gold.jsonl")
+    printed = run("evaluate", model, gold, "--report", tmp_path / "report.html").out
+    assert b"F1 100.00" in printed
+    assert b"Threshold" not in printed
 
 
 def test_what_is_no_model_is_refused():

@@ -204,6 +204,8 @@ def _matrix(result: Evaluation) -> Table:
 
 
 def _calibration(calibration: Calibration) -> Iterator[Table | Plot]:
+    if calibration.bins[0].confidence == 1:
+        return  # As from term lists alone: no threshold would change anything.
     error = f"Expected calibration error {calibration.expected_error:.3f}"
     cuts = [cut for cut in calibration.thresholds if cut.predicted]
     curve = [
