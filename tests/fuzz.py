@@ -14,7 +14,7 @@ import traceback
 from pathlib import Path
 
 from running import demo_model, run
-from samples import FILES, TEXT, lines
+from samples import FILES, LAYOUTS, TEXT, lines
 
 import picrf
 
@@ -29,6 +29,8 @@ PIECES = [
     *(b"-1", b"1e999", b"NaN", b"0.5", b"9" * 20),
     *(b"<![CDATA[", b"<!--", b"&#0;", b"-DOCSTART-", b"## ", b"9" * 5000),
 ]
+COLUMNS = [*[None] * 20, 1, 2, 3, "word", "tag"]
+WRITERS = ["jsonl", "conll", "brat", "doccano", "label-studio"]
 SLOW_SECONDS = 3
 
 
@@ -49,7 +51,7 @@ def mutated(data, rng):
 def attempt(kind, folder, model, rng):
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    files = (FILES | NOTES)[kind]
+    files = (FILES | LAYOUTS | NOTES)[kind]
     chosen = rng.choice(list(files))
     for name, content in files.items():
         data = content.encode()
@@ -59,9 +61,10 @@ def attempt(kind, folder, model, rng):
         return
     flags = ("skip_mismatched", "crlf_as_one", "utf16_offsets")
     options = {flag: rng.random() < 0.2 for flag in flags}
+    options |= {name: rng.choice(COLUMNS) for name in ("word_column", "tag_column")}
     try:
-        documents = picrf.read(folder, format=rng.choice([None, kind]), **options)
-        picrf.write(documents, folder / "out", format=rng.choice(["jsonl", "conll", "brat"]))
+        documents = picrf.read(folder, format=rng.choice([None, kind.split()[0]]), **options)
+        picrf.write(documents, folder / "out.json", format=rng.choice(WRITERS))
     except picrf.PicrfError:
         pass
 
@@ -71,12 +74,15 @@ def main():
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--folder", type=Path, default=Path("build/fuzz"))
+    parser.add_argument("--only", default="", help="a pattern for the names of the samples")
     arguments = parser.parse_args()
     logging.disable()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     model, case = arguments.folder / "demo.picrf", arguments.folder / "case"
-    demo_model().save(model)
-    rng, kinds, findings = random.Random(arguments.seed), [*FILES, *NOTES], set()
+    kinds = [kind for kind in FILES | LAYOUTS | NOTES if re.search(arguments.only, kind)]
+    if NOTES.keys() & kinds:
+        demo_model().save(model)
+    rng, findings = random.Random(arguments.seed), set()
     end, count = time.monotonic() + 60 * arguments.minutes, 0
     while (began := time.monotonic()) < end:
         kind, count = rng.choice(kinds), count + 1

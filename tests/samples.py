@@ -48,6 +48,17 @@ FILES = {
     "jsonl": {"a.jsonl": lines({"id": "007", "text": TEXT, "entities": _OBJECTS})},
     "brat": {"a.ann": "T1\tsymptom 0 2\t복통\nT2\tsymptom 9 14\tFever\n", "a.txt": TEXT},
     "conll": {"a.tsv": "복통\tB-symptom\n으로\tO\n내원\tO\n\nFever\tB-symptom\n없음\tO\n"},
+    "huggingface": {
+        "a.jsonl": lines(
+            {"id": "0", "tokens": ["복통", "으로", "내원"], "ner_tags": ["B-symptom", "O", "O"]},
+            {"id": "1", "tokens": ["Fever", "없음"], "ner_tags": ["B-symptom", "O"]},
+        )
+    },
+    "webanno": {
+        "a.tsv": "#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Finding|value\n\n\n"
+        f"#Text={TEXT}\n1-1\t0-4\t복통으로\t_\t\n1-1.1\t0-2\t복통\tsymptom\t\n"
+        "1-2\t5-8\t내원.\t_\t\n1-3\t9-14\tFever\tsymptom\t\n1-4\t15-18\t없음.\t_\t\n"
+    },
     "pubtator": {
         "a.txt": "7|t|복통으로 내원.\n7|a|Fever 없음.\n"
         "7\t0\t2\t복통\tsymptom\tD015746\n7\t9\t14\tFever\tsymptom\n7\tCID\tD1\tD2\n\n"
@@ -72,6 +83,8 @@ FILES = {
     "i2b2-con": {
         "a.con": 'c="복통" 1:0 1:0||t="symptom"\nc="fever" 1:4 1:4||t="symptom"||a="absent"\n',
         "a.txt": "복통 으로 내원 . Fever 없음 .",
+        "a.ast": 'c="복통" 1:0 1:0||t="symptom"||a="present"\n',
+        "a.rel": 'c="복통" 1:0 1:0||r="PIP"||c="fever" 1:4 1:4\n',
     },
     "i2b2-xml": {
         "a.xml": f"""<?xml version="1.0" encoding="UTF-8" ?>
@@ -83,6 +96,34 @@ FILES = {
 </TAGS>
 </deIdi2b2>
 """
+    },
+}
+
+_MINIMAL = {"text": TEXT, "id": 7, "annotation_id": 1, "annotator": 1}
+_REGIONS = [region(0, 2, "복통")["value"], region(9, 14, "Fever")["value"]]
+
+# Further layouts that a format's reader recognises, each by its format and a name.
+LAYOUTS = {
+    "conll numbered": {
+        "a.tsv": "#\tnote\t[2020]\n1\t복통\tB-symptom\n2\t으로\tO\n\n"
+        "# sent_id = 2\n1\tFever\tB-symptom\n2\t없음\tO\n"
+    },
+    "conll csv": {
+        "a.csv": 'Sentence #,Word,POS,Tag\nSentence: 1,복통,NNG,B-symptom\n,",",SP,O\n'
+        "Sentence: 2,Fever,SL,B-symptom\n,없음,VA,O\n"
+    },
+    "conll sentences": {"a.tsv": "복통 으로 내원\tsymptom-B O O\nFever 없음\tsymptom-B O\n"},
+    "conll morphemes": {
+        "a.tsv": "복통\tNNG\tB-symptom\n으로\tJKB\tO\n_\t_\tO\nFever\tSL\tB-symptom\n"
+    },
+    "doccano pairs": {
+        "a.json": json.dumps([[TEXT, {"entities": ENTITIES}]], ensure_ascii=False, indent=1)
+    },
+    "label-studio minimal": {"a.json": lines([_MINIMAL | {"label": _REGIONS}])},
+    "bioc-json bytes": {
+        "a.json": lines({"PubTator3": [{"id": "7", "passages": [_PASSAGE]}]})
+        .replace('"length": 2', '"length": 6')
+        .replace('"offset": 9', '"offset": 21')
     },
 }
 QUOTES = [("복통", "symptom"), ("Fever", "symptom")]

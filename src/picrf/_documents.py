@@ -122,9 +122,9 @@ class GivenTokens:
     sentence_ends: Sequence[int]
     """For each sentence, the number of rows up to its end. A line break separates sentences."""
     columns: Sequence[Sequence[str]]
-    """`columns[c][row]`: every column as it was written, the token first and the tag last."""
+    """`columns[c][row]`: the cells as they were written, the token first and the tag last."""
     characters: bool = False
-    """Whether rows are characters, joined by nothing, rather than words joined by one space."""
+    """Whether rows are joined by nothing, as are characters or morphemes, not by one space."""
     bounded: bool = False
     """Whether the file marked its documents. If not, this document is just one sentence."""
 

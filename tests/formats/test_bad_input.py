@@ -10,6 +10,7 @@ from samples import FILES, lines
 import picrf
 
 SECRET = "zebrapox"
+DONE = {"annotations": [{"result": []}]}
 
 
 def entity(**fields):
@@ -40,7 +41,17 @@ FAULTS = [
     ("a.jsonl", entity(label="s", confidence=2), '"confidence" must be a number from 0 to 1'),
     ("a.jsonl", entity(label="s", fragments=[[0, 1]]), '"fragments" must be'),
     ("a.jsonl", lines({"text": SECRET, "label": ["sick"]}), "a sequence labeling project"),
-    ("a.json", json.dumps([{"text": SECRET, "annotation_id": 1}]), "record 1: .* not JSON-MIN"),
+    ("a.json", json.dumps([{"data": {"a": SECRET, "b": ""}, **DONE}]), "record 1: .* which field"),
+    ("a.json", json.dumps([{"data": {"text": f"s3://{SECRET}/1.txt"}, **DONE}]), "the address"),
+    ("a.jsonl", lines({"tokens": [SECRET]}), 'line 1: "ner_tags" is missing'),
+    ("a.jsonl", lines({"tokens": [SECRET], "tags": []}), "line 1: .* one tag for each"),
+    ("a.tsv", f"#FORMAT=WebAnno TSV 3.3\n{SECRET}", "line 2: is not a line of WebAnno"),
+    ("a.tsv", FILES["webanno"]["a.tsv"].replace("9-14", "8-13"), "line 9: .* other text"),
+    ("a.tsv", FILES["webanno"]["a.tsv"].replace("|value", "|a|b"), "line 6: has other columns"),
+    ("a.tsv", f"no\tO\n{SECRET}\tB-a,B-b\n", "line 2: the row has several tags"),
+    ("a.tsv", f"a b\tO O\n{SECRET} b\tO O B-s\n", "line 2: .* more or fewer tags"),
+    ("a.tsv", f"a1\tB-s\nno\tO\n{SECRET}\tI\n", "line 3: the tag has no type"),
+    ("a.tsv", f"no\tO\n#{SECRET}\nnow\tO\n", "line 2: begins with # and is unlike"),
     ("a.tsv", f"no\tO\n{SECRET}\tNN\tB-s\nnow\tO\n", "line 2: most rows have 2 columns"),
     ("a.tsv", f"no\tO\n{SECRET}\nnow\tO\n", "line 2: most rows have 2 columns"),
     ("a.tsv", f"Notes on {SECRET}\nno\tO\nfever\tB-s\n", "line 1: .* a title"),

@@ -19,7 +19,7 @@ def test_a_format_is_recognised_in_a_file_or_a_folder_and_can_be_named(save, cap
     path, *_ = [save(name, content) for name, content in FILES[format].items()]
     documents = picrf.read(path)
     assert quotes(documents) == QUOTES
-    if format not in ("conll", "i2b2-con"):
+    if format not in ("conll", "huggingface", "i2b2-con"):
         assert [(d.text, spans(d)) for d in documents] == [(TEXT, ENTITIES)]
     assert picrf.read(path.parent) == documents
     assert picrf.read(path, format=format) == picrf.read(path.parent, format=format) == documents

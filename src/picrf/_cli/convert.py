@@ -71,7 +71,7 @@ def _inputs(corpora: list[Path], reading: ReadOptions) -> Iterator[Path | None]:
     for corpus in corpora:
         yield corpus
         for _, source in sources(corpus, reading, Findings()):
-            used = (source.path, source.note)
+            used = (source.path, source.note, *source.companions.values())
             yield from (path for path in used if path and not path.is_relative_to(corpus))
 
 

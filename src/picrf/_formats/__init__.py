@@ -63,7 +63,8 @@ def read(*paths: StrPath, **options: Any) -> list[Document]:
     """Read annotated files or folders.
 
     The options are `format` (recognised if left out), `encoding` ("utf-8"), `skip_mismatched`,
-    `crlf_as_one`, `utf16_offsets` and `rename` ({"old type": "new type"}).
+    `crlf_as_one`, `utf16_offsets`, `word_column`, `tag_column`, `tag_names`, `reviewed_only` and
+    `rename` ({"old type": "new type"}).
     """
     known = [declared.name for declared in fields(ReadOptions)]
     for name in options.keys() - set(known):
@@ -120,10 +121,13 @@ def _documents(
             for document in module.read(source):
                 empty = False
                 yield document
+            if doubt := source.cuts.doubt():
+                found.add(doubt, source.place(source.cuts.first), source.cuts.cut)
         if findings is None:
             found.warn(corpus)
         if empty:
-            raise PicrfError(f"{corpus}: holds no documents. Name an annotated file or folder.")
+            kind = "reviewed documents" if reading.reviewed_only else "documents"
+            raise PicrfError(f"{corpus}: holds no {kind}. Name an annotated file or folder.")
 
 
 def write(documents: Iterable[Document], path: StrPath, *, format: str | None = None) -> None:

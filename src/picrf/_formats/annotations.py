@@ -64,6 +64,12 @@ class Offsets:
         return [found.start() + n for n, found in enumerate(ASTRAL.finditer(self.text))]
 
     @cached_property
+    def _further_bytes(self) -> list[int]:
+        """Where each byte of the UTF-8 is that does not begin a character."""
+        encoded = self.text.encode(errors="surrogatepass")
+        return [found.start() for found in re.finditer(rb"[\x80-\xbf]", encoded)]
+
+    @cached_property
     def other_forms(self) -> list[str]:
         return [normalized("NFC", self.text), normalized("NFD", self.text)]
 
@@ -75,6 +81,9 @@ class Offsets:
 
     def from_utf16(self, offset: int) -> int:
         return offset - bisect_left(self._pairs, offset)
+
+    def from_utf8(self, offset: int) -> int:
+        return offset - bisect_left(self._further_bytes, offset)
 
     def readings(self, crlf_as_one: bool, utf16: bool) -> list[Reading]:
         counted = Offsets(self.text.replace("\r\n", "\n")) if crlf_as_one and utf16 else self
@@ -101,7 +110,8 @@ def fitted(annotation: Annotation, text: str, *readings: Reading) -> Spans | Non
         joined = " ".join([text[start:end] for start, end in order])
         if _quotes(annotation.fold(annotation.quote), annotation.fold(joined)):
             return spans
-    return None
+    whole = text[min(spans)[0] : max(end for _, end in spans)]  # A quote may include the gaps.
+    return spans if annotation.quote == whole else None
 
 
 def _quotes(quote: str, joined: str) -> bool:
@@ -156,11 +166,31 @@ def assemble(
         spans = annotation.spans if plain else fitted(annotation, text, *readings)
         if spans and annotation.label.strip():
             entities[place] = _entity(annotation, text, spans)
+            if annotation.quote is None and len(spans) == 1:
+                others = _other_spans(annotation, offsets, source)
+                source.cuts.add(text, spans[0], others, annotation.where)
         elif spans:
             mismatch(source, "an annotation has no type. Give it one", annotation.where)
         else:
             mismatch(source, _explain(annotation, offsets, source), annotation.where)
     return Document(id, text, linked(source, entities, links), meta or {})
+
+
+def _other_spans(
+    annotation: Annotation, offsets: Offsets, source: Source
+) -> dict[str, tuple[int, int]]:
+    """Where each other way to count would put an annotation, by the advice that leads to it."""
+    start, end = annotation.spans[0]
+    if source.reading.crlf_as_one or source.reading.utf16_offsets:
+        given = "--crlf-as-one" if source.reading.crlf_as_one else "--utf16-offsets"
+        return {f"without {given}": (start, end)}
+    ways = {
+        "with --crlf-as-one": offsets.crlf_as_one,
+        "with --utf16-offsets": offsets.from_utf16,
+        "without the note's byte-order mark": offsets.after_bom,
+    }
+    spans = {cure: (way(start), way(end)) for cure, way in ways.items()}
+    return spans | {"if 1 is added to each end": (start, end + 1)}
 
 
 def _is_plain(annotation: Annotation, text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Column files: a token to a row, its tag last, and a blank row after each sentence.
+"""Column files: a token and its tag to a row, and a blank row after each sentence.
 
 A file has millions of rows, so each step here takes all of them at once.
 """
@@ -15,18 +15,25 @@ from picrf import _limits
 from picrf._documents import Document, GivenTokens, found_entities
 from picrf._errors import PicrfError
 from picrf._formats import tags
+from picrf._formats.annotations import mismatch
 from picrf._formats.conll_writer import encode, write
+from picrf._formats.layout import arranged, with_spaces
 from picrf._formats.rows import Rows, read_rows
 from picrf._formats.source import Source
 
-__all__ = ["encode", "read", "write"]
+__all__ = ["documents", "encode", "read", "write"]
 
 
 def read(source: Source) -> Iterator[Document]:
-    rows = read_rows(source)
+    return documents(read_rows(source))
+
+
+def documents(rows: Rows) -> Iterator[Document]:
+    source = rows.source
+    rows, spaced = with_spaces(arranged(rows))
     found = _entities(rows)
     if len(found.repaired):
-        place = source.place(int(rows.lines[found.repaired[0]]))
+        place = source.place(rows.where(found.repaired[0]))
         source.findings.add("ill-formed tag sequences repaired", place, len(found.repaired))
 
     # A document is a run of sentences: from one mark to the next, or just one.
@@ -35,7 +42,7 @@ def read(source: Source) -> Iterator[Document]:
     bounds = (
         np.r_[above_marks, rows.marks, len(rows.ids)].astype(int) if bounded else rows.sentences
     )
-    characters = all(len(normalize("NFC", word[:4])) == 1 for word in rows.distinct[0])
+    characters = spaced or all(len(normalize("NFC", word[:4])) == 1 for word in rows.distinct[0])
     starts, ends = _offsets(rows, bounds, characters)
     entity_starts, entity_ends = starts[found.firsts].tolist(), ends[found.lasts].tolist()
     row_starts, row_ends = array("i", starts.tobytes()), array("i", ends.tobytes())
@@ -65,27 +72,25 @@ def read(source: Source) -> Iterator[Document]:
         try:
             yield Document(f"{source.name}-{n + 1}", texts[n], own, tokens=given)
         except PicrfError as error:
-            raise source.error(error, int(rows.lines[first])) from None
+            raise source.error(error, rows.where(first)) from None
 
 
 def _entities(rows: Rows) -> tags.Decoded:
-    """Decode the last column. Rows to be tagged that have no tags are given a blank one."""
-    known = tags.meanings(set(rows.distinct[-1])) if len(rows.distinct) > 1 else {}
-    unknown = [tag not in known for tag in rows.distinct[-1]]
-    if any(unknown) and rows.source.annotated:
-        raise rows.error(
-            "the last column is not a tag such as O, B-test or I-test. Correct it, or move the "
-            "tags to the last column.",
-            unknown,
-        )
-    if any(unknown):
-        rows.distinct.append([""] * len(unknown))
-        known = {"": (tags.OUTSIDE, "")}
+    known = tags.meanings(set(rows.distinct[-1])) | {"": (tags.OUTSIDE, "")}
     places = {tag: place for place, tag in enumerate(known)}
     opens = np.zeros(len(rows.ids), bool)
     opens[rows.sentences[:-1]] = True
     numbers = np.array([places[tag] for tag in rows.distinct[-1]], np.int32)
-    return tags.decode(list(known.values()), numbers[rows.ids], opens)
+    found = tags.decode(list(known.values()), numbers[rows.ids], opens)
+    if all(found.labels):
+        return found
+    typed = np.array(list(map(bool, found.labels)))
+    for row in found.firsts[~typed]:
+        fault = "the tag has no type, and continues no entity. Give it one"
+        mismatch(rows.source, fault, rows.where(row))
+    labels = list(filter(None, found.labels))
+    repaired = np.intersect1d(found.repaired, found.firsts[typed])
+    return tags.Decoded(found.firsts[typed], found.lasts[typed], labels, repaired)
 
 
 def _offsets(

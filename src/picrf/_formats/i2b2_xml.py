@@ -34,7 +34,8 @@ def _annotation(source: Source, tag: Element) -> Annotation | None:
     fields = {name.lower(): value for name, value in tag.attrib.items()}
     line = int(fields[LINE])
     if not fields.keys() & {"start", "end", "spans"}:
-        return None  # A link between two annotations, or a fact about the whole note.
+        source.findings.unread["links, and facts about a whole note"] += "id" in fields
+        return None
     start, end = fields.get("start", ""), fields.get("end", "")
     if not re.fullmatch(r"-?\d{1,12} -?\d{1,12}", f"{start} {end}"):
         mismatch(source, 'a tag\'s "start" and "end" are not whole numbers. Correct them', line)

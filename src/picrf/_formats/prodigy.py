@@ -22,6 +22,8 @@ def documents(record: Record) -> Iterator[Document]:
         for span in record.each("spans")
         if _accepted(span)
     ]
+    if isinstance(relations := record.fields.get("relations"), list):
+        record.source.findings.unread["Prodigy's relations"] += len(relations)
     text, meta = record.get("text", str), record.get("meta", dict, {})
     yield assemble(record.source, record.id(), text, annotations, meta, record.where)
 

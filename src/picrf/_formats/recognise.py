@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from picrf._errors import PicrfError
+from picrf._formats.cells import find_header
 from picrf._formats.source import Findings, Source
 from picrf._formats.table import FORMATS, ReadOptions, module_of
 
@@ -17,7 +18,10 @@ _ANY_JSON = "json"
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
 _SUFFIXES = {suffix for format in FORMATS.values() for suffix in format.suffixes}
 _PUBTATOR = re.compile(r"^[^|\t\n]+\|t\|", re.MULTILINE)
-_ROW = re.compile(r"[\t ](?:O|[BIESLU](?:-\S+)?|\S+-[BIES])$")
+_TAG = r"(?:O|[BIESLU](?:[-_]\S+)?|\S+[-_][BIES])"
+_ROW = re.compile(rf"[\t ]{_TAG}$|\t-$")
+_COMPANIONS = (".ast", ".rel")
+"""What i2b2 keeps apart from its concepts."""
 
 
 def sources(
@@ -36,8 +40,9 @@ def sources(
     for path, format in files:
         name = _bare(path.relative_to(folder)).as_posix()
         note = notes.of(path) if format in _STANDOFF.values() else None
+        companions = notes.companions(path)
         module = import_module("picrf._formats.any_json") if format == _ANY_JSON else None
-        yield module or module_of(format), Source(path, reading, findings, name, note)
+        yield module or module_of(format), Source(path, reading, findings, name, note, companions)
 
 
 def format_of(path: Path, reading: ReadOptions) -> str | None:
@@ -45,13 +50,15 @@ def format_of(path: Path, reading: ReadOptions) -> str | None:
     suffix = _suffix(path)
     if suffix in _STANDOFF:
         return _STANDOFF[suffix]
+    if suffix == ".ast":
+        return "i2b2-con"
     if suffix == ".spacy":
         return "spacy"
     if suffix in FORMATS["jsonl"].suffixes:
         return _ANY_JSON
     with closing(Source(path, reading).chunks()) as chunks:
         head = next(chunks)
-    rows = [row for row in map(str.rstrip, head.split("\n")[:200]) if row and row[:3] != "## "]
+    rows = [row for row in map(str.rstrip, head.split("\n")[:200]) if row and row[0] != "#"]
     if re.match(r'\s*(\[\s*)?\{\s*"', head):
         return _ANY_JSON
     if head.lstrip().startswith("<") and "<collection" in head:
@@ -60,10 +67,16 @@ def format_of(path: Path, reading: ReadOptions) -> str | None:
         return None  # Label Studio's configuration, which has a <Text> too.
     if head.lstrip().startswith("<") and "<TEXT" in head.upper():
         return "i2b2-xml"
+    if head.lstrip().startswith("#FORMAT=WebAnno"):
+        return "webanno"
     if _PUBTATOR.search(head) or suffix == ".pubtator":
         return "pubtator"
     if suffix != ".txt" and suffix in FORMATS["conll"].suffixes:
         return "conll"
+    if suffix == ".csv":
+        header = find_header(rows[:20], Source(path, reading))
+        if header.names or header.separator:
+            return "conll"
     return "conll" if 2 * sum(bool(_ROW.search(row[-200:])) for row in rows) > len(rows) else None
 
 
@@ -86,7 +99,8 @@ def _alone(path: Path, reading: ReadOptions) -> list[tuple[Path, str]]:
 
 
 def _in_folder(folder: Path, reading: ReadOptions, findings: Findings) -> list[tuple[Path, str]]:
-    files = [path for path in _walk(folder) if _suffix(path) in _SUFFIXES]
+    every = _walk(folder)
+    files = [path for path in every if _suffix(path) in (*_SUFFIXES, *_COMPANIONS)]
     standoff = {_STANDOFF[suffix] for suffix in _STANDOFF.keys() & map(_suffix, files)}
     if len(standoff) > 1 and not reading.format:
         raise PicrfError(f"{folder}: has .ann and .con files. Give --format brat or i2b2-con.")
@@ -94,12 +108,16 @@ def _in_folder(folder: Path, reading: ReadOptions, findings: Findings) -> list[t
     chosen = {}
     for path in files:
         if format is None:
-            if found := format_of(path, reading):
+            if _suffix(path) not in _COMPANIONS and (found := format_of(path, reading)):
                 chosen[path] = found
         elif _suffix(path) in FORMATS[format].suffixes and (
             _suffix(path) not in (".txt", ".xml") or format_of(path, reading) == format
         ):
             chosen[path] = format
+    if format in (None, "conll"):  # A table beside other files is seldom part of their corpus.
+        tables = [path for path in every if _suffix(path) == ".csv"]
+        chosen = chosen or {path: "conll" for path in tables if format_of(path, reading) == "conll"}
+        files += tables
     if not chosen:
         raise PicrfError(
             f"{folder}: holds no annotated files{f' in the format {format}' if format else ''}. "
@@ -107,6 +125,7 @@ def _in_folder(folder: Path, reading: ReadOptions, findings: Findings) -> list[t
         )
     notes = _Notes()
     used = {notes.of(path) for path in chosen} if format in standoff else set()
+    used |= {other for path in chosen for other in notes.companions(path).values()}
     used |= {Path(f"{path}.txt") for path in chosen if chosen[path] == "i2b2-xml"}
     for path in files:
         if path not in chosen and path not in used and not path.name.endswith(".config.xml"):
@@ -145,20 +164,26 @@ def _bare(path: Path) -> Path:
 
 
 class _Notes:
-    """Finds the text of a standoff file: beside it or, as i2b2 has it, in the folder `../txt`."""
+    """Finds the text of a standoff file, and i2b2's assertions and relations: beside the file or,
+    as i2b2 has them, in the folders `../txt`, `../ast` and `../rel`."""
 
     def __init__(self) -> None:
-        self._folders: dict[Path, dict[str, Path]] = {}
+        self._folders: dict[Path, dict[tuple[str, str], Path]] = {}
 
-    def of(self, path: Path) -> Path | None:
-        found = self._in(path.parent).get(_bare(path).name)
-        if found is None and _suffix(path) == ".con":
+    def of(self, path: Path, suffix: str = ".txt") -> Path | None:
+        key = _bare(path).name, suffix
+        found = self._in(path.parent).get(key)
+        if found is None and _suffix(path) in (".con", ".ast"):
             parent = path.parent.parent if path.parent.name else Path("..")
-            return self._in(parent / "txt").get(_bare(path).name)
+            return self._in(parent / suffix[1:]).get(key)
         return found
 
-    def _in(self, folder: Path) -> dict[str, Path]:
+    def companions(self, path: Path) -> dict[str, Path]:
+        suffixes = _COMPANIONS if _suffix(path) == ".con" else ()
+        return {suffix: found for suffix in suffixes if (found := self.of(path, suffix))}
+
+    def _in(self, folder: Path) -> dict[tuple[str, str], Path]:
         if folder not in self._folders:
-            paths = sorted(folder.glob("*.[tT][xX][tT]*"), reverse=True)
-            self._folders[folder] = {_bare(p).name: p for p in paths if _suffix(p) == ".txt"}
+            paths = sorted(folder.glob("*.*"), reverse=True)
+            self._folders[folder] = {(_bare(path).name, _suffix(path)): path for path in paths}
         return self._folders[folder]

@@ -99,11 +99,30 @@ def records(source: Source) -> Iterator[Record]:
     """The objects of a file: one to a line, spread over lines, or in a list."""
     count = 0
     for line, value in _values(source):
-        listed = isinstance(value, list)
-        for item in value if listed else [value]:
+        listed = _listed(value)
+        for item in [value] if listed is None else listed:
             count += 1
-            where = f"record {count}" if listed else line
-            yield as_record(item, source, where, f"{source.name}-{count}")
+            where = line if listed is None else f"record {count}"
+            fields = {**item[1], "text": item[0]} if _is_pair(item) else item
+            yield as_record(fields, source, where, f"{source.name}-{count}")
+
+
+def _listed(value: Any) -> list[Any] | None:
+    """The records of a list, which some tools wrap in an object."""
+    if isinstance(value, list):
+        return None if _is_pair(value) else value
+    if isinstance(value, dict) and "text" not in value:
+        if isinstance(value.get("PubTator3"), list):
+            return value["PubTator3"]
+        if isinstance(pairs := value.get("annotations"), list) and any(map(_is_pair, pairs)):
+            return [pair for pair in pairs if pair is not None]  # A note that was skipped is null.
+    return None
+
+
+def _is_pair(value: Any) -> bool:
+    """Whether it is spaCy's [text, {"entities": [[start, end, type], ...]}]."""
+    is_two = type(value) is list and len(value) == 2
+    return is_two and type(value[0]) is str and type(value[1]) is dict and "entities" in value[1]
 
 
 def as_record(value: Any, source: Source, where: int | str | None, id: str | int) -> Record:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from picrf import _limits
 from picrf._errors import PicrfError
+from picrf._formats.plausibility import Cuts
 from picrf._formats.table import ReadOptions
 from picrf._progress import log
 
@@ -64,6 +65,9 @@ class Source:
     """Its path inside the corpus, without a suffix: the id of a file that is one document."""
     note: Path | None = None
     """The text that a file of standoff annotations points into."""
+    companions: dict[str, Path] = field(default_factory=dict)
+    """Further files of annotations of that text, by their suffixes."""
+    cuts: Cuts = field(default_factory=Cuts)
     annotated: bool = True
     strict_relations: bool = False
     """Whether a relation to a missing entity is a mismatch, rather than just counted."""

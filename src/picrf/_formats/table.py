@@ -38,6 +38,8 @@ FORMATS = {
         written=True,
         lacks=("ids", "meta", "confidence", "attributes", "relations", *_DETAILS),
     ),
+    "huggingface": Format("huggingface", _JSON),
+    "webanno": Format("webanno", (".tsv",)),
     "pubtator": Format("pubtator", (".pubtator", *_TEXT)),
     "bioc-xml": Format("bioc", (".xml", ".bioc")),
     "bioc-json": Format("bioc_json", _JSON),
@@ -75,6 +77,16 @@ class ReadOptions:
     skip_mismatched: bool = option(False, "Skip and count annotations that do not fit their text.")
     crlf_as_one: bool = option(False, "The offsets count each CRLF as one character.")
     utf16_offsets: bool = option(False, "The offsets count each emoji as two, as doccano's do.")
+    word_column: str | None = option(
+        None, "A column file's words: the column's number from 1, or its name.", metavar="COLUMN"
+    )
+    tag_column: str | None = option(
+        None, "A column file's tags: the column's number from 1, or its name.", metavar="COLUMN"
+    )
+    tag_names: tuple[str, ...] = option(
+        (), "The names of tags that are given as numbers, from 0 on.", metavar="O,B-A,I-A"
+    )
+    reviewed_only: bool = option(False, "Leave out Label Studio tasks that have only predictions.")
     rename: tuple[str, ...] = option(
         (), "Give an entity type another name, or merge types.", metavar="OLD=NEW", repeat=True
     )
@@ -82,6 +94,13 @@ class ReadOptions:
     def __post_init__(self) -> None:
         rules = new_names(() if self.rename is None else self.rename).items()
         object.__setattr__(self, "rename", tuple(map("=".join, rules)))
+        names = self.tag_names.split(",") if isinstance(self.tag_names, str) else self.tag_names
+        if not isinstance(names, list | tuple):
+            raise PicrfError("--tag-names must be a list of names.")
+        object.__setattr__(self, "tag_names", tuple(str(name).strip() for name in names))
+        for name in ("word_column", "tag_column"):
+            if (column := getattr(self, name)) is not None:
+                object.__setattr__(self, name, str(column))
         if self.format not in (None, *FORMATS):
             raise PicrfError(f"--format must be one of {', '.join(FORMATS)}, not {self.format!r}.")
         try:
@@ -90,6 +109,6 @@ class ReadOptions:
             raise PicrfError(
                 f"--encoding {self.encoding!r} is not known. Try utf-8, cp949 or utf-16."
             ) from None
-        for name in ("skip_mismatched", "crlf_as_one", "utf16_offsets"):
+        for name in ("skip_mismatched", "crlf_as_one", "utf16_offsets", "reviewed_only"):
             if not isinstance(getattr(self, name), bool):
                 raise PicrfError(f"{flag(name)} must be True or False.")

@@ -14,22 +14,58 @@ Meaning = tuple[int, str]
 """A tag's role and type."""
 
 _ROLES = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE}
-_PREFIXED = re.compile(r"(?P<role>[BIMELSU])(?:[-_](?P<type>\S.*))?", re.IGNORECASE | re.ASCII)
+_PREFIXED = re.compile(r"(?P<role>[BIMELSU])[-_](?P<type>\S.*)", re.IGNORECASE | re.ASCII)
 _SUFFIXED = re.compile(r"(?P<type>\S.*)[-_](?P<role>[BIES])")
+_STACKED = re.compile(r"[,;|+] ?[BIESLU][-_]\w|[-_][BIES] ?[,;|+] ?\w")
+_BARE = {*_ROLES, *map(str.lower, _ROLES)}
 
 
 def meanings(tags: Collection[str]) -> dict[str, Meaning]:
-    """Of the distinct values of a file's last column, those that are tags."""
-    outside = {tag: (OUTSIDE, "") for tag in ("O", "o") if tag in tags}
+    """Of the distinct values of a column, those that are tags.
+
+    Among tags with types, a bare I has the type "": that of the entity which it continues.
+    """
     form = max(_PREFIXED, _SUFFIXED, key=lambda form: sum(bool(form.fullmatch(t)) for t in tags))
-    inside = {
-        tag: (_ROLES[found["role"].upper()], found["type"] or UNTYPED)
+    typed = {
+        tag: (_ROLES[found["role"].upper()], found["type"])
         for tag in tags
         if (found := form.fullmatch(tag))
     }
+    roles = {tag: _ROLES[tag.upper()] for tag in tags if tag in _BARE}
+    inside = typed | {
+        tag: (role, "" if typed and role in (INSIDE, END) else UNTYPED)
+        for tag, role in roles.items()
+    }
+    outside = [tag for tag in ("O", "o") if tag in tags]
     if outside and not inside:
         inside = {tag: (INSIDE, tag) for tag in tags if tag.strip()}  # IO, with bare types.
-    return inside | outside
+    elif not outside:
+        outside = [tag for tag in ("-", "_") if tag in tags and (typed or set(tags) == {"-"})]
+    return inside | dict.fromkeys(outside, (OUTSIDE, ""))
+
+
+def is_tag(cell: str) -> bool:
+    """Whether a cell looks like a tag, even with no others to compare it with."""
+    return cell in ("O", "-") or cell in _ROLES or _is_typed(cell)
+
+
+def _is_typed(cell: str) -> bool:
+    return bool(_PREFIXED.fullmatch(cell) or _SUFFIXED.fullmatch(cell))
+
+
+def is_layer(cells: Collection[str]) -> bool:
+    """Whether these are plainly the distinct values of a column of tags."""
+    return all(map(is_tag, cells)) and any(cell == "O" or _is_typed(cell) for cell in cells)
+
+
+def are_chunks(cells: Collection[str]) -> bool:
+    """Whether a layer marks phrases, as the one before the entities does in CoNLL 2003."""
+    return any(tag in cells for tag in ("B-NP", "I-NP", "B-VP", "I-VP"))
+
+
+def is_stacked(cell: str) -> bool:
+    """Whether a cell joins the tags of nested entities, as in B-symptom,B-body."""
+    return bool(_STACKED.search(cell))
 
 
 class Decoded(NamedTuple):
@@ -49,6 +85,9 @@ def decode(known: Sequence[Meaning], tags: NDArray[np.int32], opens: NDArray[np.
     """
     types, kinds = np.unique(np.array([kind for _, kind in known], object), return_inverse=True)
     role, kind = np.array([role for role, _ in known], np.int8)[tags], kinds[tags]
+    continuing = (types == "")[kind] & (role != OUTSIDE) & ~opens
+    if continuing.any():
+        kind = kind[np.maximum.accumulate(np.where(continuing, 0, np.arange(len(kind))))]
     follows = ~opens & (kind == np.roll(kind, 1))
     unfinished = (role == BEGIN) | (role == INSIDE)
     goes_on = follows & ((role == INSIDE) | (role == END)) & np.roll(unfinished, 1)
