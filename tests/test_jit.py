@@ -3,8 +3,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import picrf
 from picrf._runtime import jit as _jit
+from picrf._runtime import kernel_cache
 
 
 def test_the_first_run_compiles_every_kernel():
@@ -75,3 +78,21 @@ print(next_scaled(1), end="")
             file.write_bytes(b"")
         assert run_after("kernels.py", "", "") == "compiled 5"
     assert run_after("kernels.py", "", "") == "5"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        ("LANES = 16", "# A comment.\nLANES = 16", True),
+        ("SIMD: a vector", "SIMD: one\nvector", True),
+        ("The sum of the lanes", "The lanes' sum", True),
+        ("builder.fadd(", "builder.fsub(", False),
+        ("align=4", "align=8", False),
+    ],
+)
+def test_only_the_code_of_the_simd_operations_counts(old, new, same, tmp_path):
+    source, edited = kernel_cache._SIMD.read_text("utf-8"), tmp_path / "simd.py"
+    assert old in source
+    edited.write_text(source.replace(old, new), "utf-8")
+    facts = kernel_cache._module_facts
+    assert (facts(edited) == facts(kernel_cache._SIMD)) == same

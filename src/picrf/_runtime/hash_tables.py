@@ -1,7 +1,8 @@
 """Hash tables from keys to 64-bit values.
 
 A table is one array of *buckets*, each a cache line of four keys and then their values. One vector
-comparison searches a bucket, so nearly every look-up takes the same branches, hit or miss.
+comparison searches a bucket, so nearly every look-up takes the same branches, hit or miss. A key's
+*slot* is its index in the array.
 """
 
 from typing import Any
@@ -148,12 +149,12 @@ class Interner:
 
 def float_table(keys: U64, floats: F32) -> U64:
     """A table of distinct keys, whose values are the bits of their floats. Read with `as_float`."""
-    numbering = Interner(len(keys))
-    numbering.add(keys)
-    own, values = numbering.table.reshape(-1, 2, VALUE).swapaxes(0, 1)
-    used = own.nonzero()
+    interner = Interner(len(keys))
+    interner.add(keys)
+    stored_keys, values = interner.table.reshape(-1, 2, VALUE).swapaxes(0, 1)
+    used = stored_keys.nonzero()
     values[used] = floats.view(np.uint32)[values[used]]
-    return numbering.table
+    return interner.table
 
 
 @helper

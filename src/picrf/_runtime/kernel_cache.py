@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from numba.core.caching import FunctionCache
 
-_SIMD_SOURCE = Path(__file__).with_name("simd.py").read_bytes()
-"""Its operations write LLVM themselves, so no bytecode says what they compile to."""
+_SIMD = Path(__file__).with_name("simd.py")
+"""Its operations write LLVM themselves, so every kernel depends on the whole module."""
 
 
 class KernelCache(FunctionCache):
@@ -41,7 +41,7 @@ class KernelCache(FunctionCache):
 def digest(kernel: Any) -> str:
     """Of the options and bytecode of a kernel and of the helpers that it reaches, and of every
     global that they read. Comments, docstrings and line numbers play no part."""
-    reached, total = [kernel], sha256(_SIMD_SOURCE)
+    reached, total = [kernel], sha256(_module_facts(_SIMD))
     for dispatcher in reached:
         facts, helpers = _own_facts(dispatcher)
         total.update(facts)
@@ -54,14 +54,29 @@ def _own_facts(dispatcher: Any) -> tuple[bytes, list[Any]]:
     """What one function is compiled from, and the compiled functions that it names."""
     function = dispatcher.py_func
     assert not function.__closure__, "A kernel may read globals only."
-    facts, named, codes = [dispatcher.targetoptions, function.__defaults__], {}, [function.__code__]
-    for code in codes:
-        codes += [each for each in code.co_consts if isinstance(each, CodeType)]
+    facts, named = [dispatcher.targetoptions, function.__defaults__], {}
+    for code in _nested(function.__code__):
         constants = (c for c in code.co_consts if c is None or c is not function.__doc__)
         facts += [code.co_code.hex(), code.co_names, *constants]
         named |= {name: function.__globals__.get(name) for name in code.co_names}
     described = repr(_described((function, named, *facts))).encode()
     return described, [value for value in named.values() if hasattr(value, "py_func")]
+
+
+@functools.cache
+def _module_facts(file: Path) -> bytes:
+    """All of a module's code, less its comments and docstrings."""
+    module = compile(file.read_bytes(), file.name, "exec", optimize=2)
+    facts = [(code.co_code.hex(), code.co_names, code.co_consts) for code in _nested(module)]
+    return repr(_described(tuple(facts))).encode()
+
+
+def _nested(outer: CodeType) -> list[CodeType]:
+    """A block's code, and that of the functions defined within it."""
+    codes = [outer]
+    for code in codes:
+        codes += [each for each in code.co_consts if isinstance(each, CodeType)]
+    return codes
 
 
 def _described(value: Any) -> object:
@@ -75,7 +90,7 @@ def _described(value: Any) -> object:
     if isinstance(value, dict | set | frozenset):
         members = value.items() if isinstance(value, dict) else value
         return sorted(repr(_described(member)) for member in members)
-    if value is None or isinstance(value, Number | str | slice | np.generic):
+    if value is None or value is ... or isinstance(value, Number | str | slice | np.generic):
         return type(value).__name__, str(value)
     if isinstance(value, ModuleType) and not value.__name__.startswith("picrf"):
         return value.__name__
