@@ -1,16 +1,17 @@
 """A user's list of terms, as a source of features."""
 
+from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
 from picrf._errors import PicrfError
 from picrf._features.sources import Strings
+from picrf._progress import log
 from picrf._runtime.container import Arrays, take
 from picrf._runtime.jit import I32, U64
-from picrf._text.phrases import LONGEST_PHRASE, Phrases
-from picrf._text.tokens import Tokens, tokenize
+from picrf._text.phrases import LONGEST_PHRASE, Phrases, tokenize_terms
+from picrf._text.tokens import Tokens
 
 
 class Dictionary:
@@ -22,30 +23,29 @@ class Dictionary:
 
     @classmethod
     def read(cls, path: str) -> "Dictionary":
-        """One term a line. What follows a tab, such as a code, is ignored."""
-        try:
-            lines = Path(path).read_bytes().decode("utf-8-sig").splitlines()
-        except OSError as error:
-            raise PicrfError(
-                f"{path}: cannot be read ({error.strerror}). Check the path."
-            ) from None
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise PicrfError(f"{path}, line {line}: not UTF-8. Save the terms as UTF-8.") from None
-        if any("\0" in line for line in lines):
-            raise PicrfError(f"{path}: not UTF-8 text. Save the terms as UTF-8, one a line.")
-        tokens = tokenize(
-            [line.strip().partition("\t")[0].strip('"') for line in lines], "document"
-        )
-        lengths = np.diff(tokens.note_bounds)
-        if not len(tokens):
+        """The terms of a table, or of a file with one on each line."""
+        from picrf._tables.terms import read_terms  # Tagging never reads a list.
+
+        (found,) = read_terms([path])
+        batches = tokenize_terms([term.strip('"') for term in found.terms])
+        parts = [(tokens.keys, np.diff(tokens.note_bounds)) for tokens in batches]
+        keys, lengths = map(np.concatenate, zip(*parts, strict=True))
+        if not len(keys):
             raise PicrfError(f"{path}: holds no terms. Write one term a line.")
         if lengths.max() > LONGEST_PHRASE:
-            raise PicrfError(
-                f"{path}, line {lengths.argmax() + 1}: a term may have up to {LONGEST_PHRASE} "
-                "tokens. Write one term a line, or remove this one."
-            )
-        return cls(tokens.keys, lengths[lengths > 0])
+            message = f"a term may have up to {LONGEST_PHRASE} tokens"
+            if not found.has_concept_ids:  # Athena's files have a few such names.
+                raise PicrfError(
+                    f"{found.place(int(lengths.argmax()))}: {message}. "
+                    "Write one term a line, or remove this one."
+                )
+            fits = lengths <= LONGEST_PHRASE
+            found.keep(fits.tolist(), message, log.info)
+            keys, lengths = keys[fits.repeat(lengths)], lengths[fits]
+        return cls(keys, lengths[lengths > 0])
+
+    def occurs_in(self, tokens: Tokens) -> bool:
+        return bool(len(self._phrases.find(tokens)))
 
     def to_stored(self) -> Arrays:
         return {"keys": self.keys, "lengths": self.lengths}
@@ -65,6 +65,18 @@ class Dictionary:
             for place in range(length):
                 marks[chosen + place] = 1 + 2 * (place > 0) + (place < length - 1)
         return _mark_names().pick(marks)
+
+
+def read_dictionaries(paths: Sequence[str], tokens: Tokens) -> list[Dictionary]:
+    """The lists of `--dictionary`, to train on these tokens with."""
+    dictionaries = [Dictionary.read(path) for path in paths]
+    for path, dictionary in zip(paths, dictionaries, strict=True):
+        if not dictionary.occurs_in(tokens):
+            log.warning(
+                f"{path}: none of its terms occurs in the notes, so the model learns nothing from "
+                "it. If it has several columns, give it a header that names one of them `term`."
+            )
+    return dictionaries
 
 
 @cache

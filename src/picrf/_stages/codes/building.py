@@ -15,16 +15,19 @@ from picrf._runtime.hash_tables import Interner
 from picrf._runtime.jit import I32, U64
 from picrf._stages.alignment import spans_of
 from picrf._stages.codes.long_forms import spelled_out
-from picrf._stages.codes.spelling import name_keys, words_of
+from picrf._stages.codes.spelling import keys_of, loose_form, plain_form, words_of
 from picrf._stages.codes.term_codes import TermCodes
 from picrf._stages.codes.texts import Texts
-from picrf._stages.codes.vocabulary import Vocabulary
+from picrf._stages.codes.trigrams import END
+from picrf._stages.codes.vocabulary import FIRST_NAME, MENTION, SYNONYM, Vocabulary
 from picrf._stages.terms.building import Keyed, numbered, warn_of_unknown_labels
 from picrf._stages.terms.table import Origins, TermTable
 from picrf._tables.terms import LONGEST_TERM, TermList, read_terms
 
 if TYPE_CHECKING:
     from picrf._stages.training import Training
+
+_MANY_CODES, _HARDLY_ANY = 20, 0.1
 
 
 class Mention(NamedTuple):
@@ -87,17 +90,16 @@ def _coded_mentions(training: "Training") -> list[Mention]:
     entities = [flat[place] for place in places]
     texts = [entity.text for entity in entities]
     documents = training.min_documents.document_of[spans.first].tolist()
-    seen, spellings = set[tuple[tuple[int, str, str], int]](), dict[int, str]()
+    seen, spellings = set[tuple[str, str, str, int]](), dict[str, str]()
     for names in (texts, spelled_out(tokens, spans, texts)):
-        rows = zip(names, name_keys(names).tolist(), entities, documents, strict=True)
-        for name, key, entity, document in rows:
-            if words := words_of(name):
-                spellings.setdefault(key, " ".join(words))
-                seen.add(((key, entity.label, str(entity.code)), document))
-    counts = Counter(mention for mention, _ in seen)
+        for name, entity, document in zip(names, entities, documents, strict=True):
+            if form := plain_form(words_of(name)):
+                spellings.setdefault(form, " ".join(name.split()))
+                seen.add((form, entity.label, str(entity.code), document))
+    counts = Counter(mention[:3] for mention in seen)
     return sorted(
-        Mention(spellings[key], label, code, count)
-        for (key, label, code), count in counts.items()
+        Mention(spellings[form], label, code, count)
+        for (form, label, code), count in counts.items()
         if count >= minimum
     )
 
@@ -130,27 +132,51 @@ def vocabulary_of(lists: Sequence[TermList], mentions: Sequence[Mention]) -> Voc
     labels, label_of = numbered(
         chain(*(each.labels for each in lists), (m.label for m in mentions))
     )
-    keys, rows = name_keys(names), len(names) - len(mentions)
-    documents, (is_standard, is_first) = np.zeros(len(names), np.int32), np.zeros((2, len(names)))
+    (keys, loose_forms), rows = _forms(names), len(names) - len(mentions)
+    kinds = np.full(len(names), SYNONYM, np.uint8)
+    kinds[np.unique(code_of, return_index=True)[1]] = FIRST_NAME
+    kinds[rows:] = MENTION
+    documents, is_standard = np.zeros((2, len(names)), np.int32)
     documents[rows:] = [mention.documents for mention in mentions]
     is_standard[:rows] = [each for some in lists for each in some.is_standard]
-    is_first[np.unique(code_of, return_index=True)[1]] = True
 
-    order = np.lexsort((-is_first, -is_standard, -documents, keys))
+    order = np.lexsort((kinds, -is_standard, -documents, keys))
     order = order[_first_of_each(keys[order], code_of[order], label_of[order], documents[order])]
     origins = Origins.of(lists)
     places = np.vstack([origins.places, np.zeros((len(mentions), 2), np.int32)])
     return Vocabulary(
         Texts.of([names[n] for n in order.tolist()]),
         keys[order],
+        "".join([loose_forms[n] for n in order.tolist()]),
         Texts.of(codes),
         code_of[order],
         labels,
         label_of[order],
+        kinds[order],
         documents[order],
         Origins(origins.files, places[order]),
+        _unlisted(label_of[rows:], code_of[rows:], code_of[:rows].max() + 1),
         all(each.has_concept_ids for each in lists),
     )
+
+
+def _forms(names: Sequence[str]) -> tuple[U64, list[str]]:
+    """The keys of the names' plain forms, and their loose forms."""
+    plain, loose = list[str](), list[str]()
+    for words in map(words_of, names):
+        plain.append(plain_form(words))
+        loose.append(loose_form(words) + END)
+    return keys_of(plain), loose
+
+
+def _unlisted(label_of: I32, code_of: I32, listed: int) -> list[int]:
+    """The labels whose mentions have many codes, and hardly any of the first `listed`."""
+    codes = {n: np.unique(code_of[label_of == n]) for n in np.unique(label_of).tolist()}
+    return [
+        label
+        for label, some in codes.items()
+        if len(some) >= _MANY_CODES and (some < listed).mean() < _HARDLY_ANY
+    ]
 
 
 def term_codes_of(rows: Keyed) -> TermCodes | None:

@@ -70,7 +70,7 @@ class Codes(Stage):
             asked = [number.setdefault(a, len(number)) for a in zip(names, labels, strict=True)]
             distinct, their_labels = zip(*number, strict=True)
             found = self.vocabulary.link(distinct, np.array(their_labels, np.int32))
-            entries, confidence = (column[asked] for column in found)
+            entries, confidence = found.entries[asked], found.confidence[asked]
         if self.term_codes:
             table = self.term_codes.table
             terms = table.find(tokens, spans.rows_typed_as(table.labels))
@@ -80,12 +80,13 @@ class Codes(Stage):
 
     def explain(self, tokens: Tokens, given: Spans, result: Spans) -> list[list[Reason]]:
         links, reasons = self._links(tokens, given), []
+        labels = given.rows_typed_as(self.vocabulary.labels if self.vocabulary else ())[:, 2]
         for row, text in enumerate(texts_of(tokens, given.first, given.last)):
             words = []
             if self.term_codes and links.terms[row] >= 0:
                 words = self.term_codes.explain(links.terms[row])
             elif self.vocabulary:
-                words = self.vocabulary.explain(links.names[row], links.entries[row])
+                words = self.vocabulary.explain(links.names[row], labels[row])
                 if links.names[row] != text:
                     words.insert(0, f'the note spells it out as "{links.names[row]}"')
             reasons.append([Reason("code", each) for each in words])
