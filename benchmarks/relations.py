@@ -18,10 +18,12 @@ from benchmarks.corpora import DATA
 from picrf._documents import entity_key, tidy_entities
 from picrf._evaluation.results import Scores
 from picrf._model.file import new_record
+from picrf._model.model import pipeline_of
 from picrf._model.pipeline import Pipeline
 from picrf._options import Options
 from picrf._stages.gold import choose_types
 from picrf._stages.relations.stage import Relations
+from picrf._stages.stage import Stage
 from picrf._stages.training import Training
 
 LABEL = "MODIFY"
@@ -37,15 +39,25 @@ Link = tuple[str | int, tuple[int, int, str], tuple[int, int, str]]
 Finder = Callable[[picrf.Document], Iterable[picrf.Entity]]
 
 
-def relations_alone(
-    documents: Sequence[picrf.Document], threads: int = 1, **given: Any
+def stage_alone(
+    kind: type[Stage],
+    documents: Sequence[picrf.Document],
+    threads: int = 1,
+    after: picrf.Model | None = None,
+    **given: Any,
 ) -> picrf.Model:
-    """A model with no CRF. The stage learns from gold entities, so it is the same as with one."""
-    options, record = Options.of(**{"relations": LABEL, **given}), new_record()
+    """A model of one stage, which may follow those of another model. The stage learns from gold
+    entities, so it is the same as if it were trained with a CRF."""
+    options, record = Options.of(**given), new_record()
     types = choose_types(documents, options.types)
-    stage = Relations.fit(Training(documents, types, options, options, threads, record=record))
+    stage = kind.fit(Training(documents, types, options, options, threads, record=record))
     assert stage
-    return picrf.Model(Pipeline(options, record, (stage,)))
+    earlier = pipeline_of(after).stages if after else ()
+    return picrf.Model(Pipeline(options, record, (*earlier, stage)))
+
+
+def relations_alone(documents: Sequence[picrf.Document], **given: Any) -> picrf.Model:
+    return stage_alone(Relations, documents, **{"relations": LABEL, **given})
 
 
 def links(documents: Iterable[picrf.Document], find: Finder = lambda d: d.entities) -> set[Link]:

@@ -1,0 +1,86 @@
+"""A list of a million terms, as the table of docs/terms.md
+
+python -m benchmarks.terms
+
+The list holds MEDIC's names, and made-up ones of two to five of its words. The notes are BC5CDR's.
+"""
+
+import argparse
+import csv
+import logging
+import os
+import random
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import picrf
+from benchmarks.codes import seconds_to_tag
+from benchmarks.corpora import DATA
+
+FEW, MANY = 1000, 1_000_000
+
+
+def made_up_terms(medic: Path) -> list[str]:
+    choose = random.Random(0)
+    names = [line.partition("\t")[0] for line in medic.read_text("utf-8").splitlines()[1:]]
+    choose.shuffle(names)
+    terms, words = dict.fromkeys(names), [word for name in names for word in name.split()]
+    while len(terms) < MANY:
+        terms[" ".join(choose.choices(words, k=choose.randint(2, 5)))] = None
+    return list(terms)
+
+
+def write_list(path: Path, terms: Sequence[str]) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["term", "label", "code"])
+        writer.writerows((term, "Disease", f"C{n // 4}") for n, term in enumerate(terms))
+    return path
+
+
+def assemble(flag: str, terms: Path, model: Path) -> str:
+    """The whole command's seconds and peak memory, and the model's size."""
+    command = [sys.executable, "-m", "picrf", "assemble", flag, terms, "-o", model]
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    seconds, peak = time.perf_counter() - start, usage.ru_maxrss * 1024
+    return f"{seconds:.1f} | {peak / 1e9:.2f} | {model.stat().st_size / 1e6:.1f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--data", type=Path, default=DATA, help="the folder of the corpora")
+    data = parser.parse_args().data
+    logging.getLogger("picrf").setLevel(logging.ERROR)
+    terms = made_up_terms(data / "medic/diseases.tsv")
+    texts = [d.text for d in picrf.read(*sorted((data / "bc5cdr").glob("*.txt")))]
+
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        few, many = (write_list(folder / f"{n}.csv", terms[:n]) for n in (FEW, MANY))
+        for flag in ("--always", "--codes"):  # Compiles the kernels, if they are not yet.
+            assemble(flag, few, folder / "model")
+        print("| List | Seconds | Peak GB | File MB |\n|---|---|---|---|")
+        for flag, path in (("--always", few), ("--always", many), ("--codes", many)):
+            cells = assemble(flag, path, folder / f"{path.stem}{flag}")
+            print(f"| `{flag}`, {int(path.stem):,} terms | {cells} |", flush=True)
+        # Without cues, whose time would hide that of matching.
+        models = [picrf.assemble(folder / f"{n}--always", cues=False) for n in (FEW, MANY)]
+
+    print("\n| Terms | Entities | Seconds to tag | Ratio |\n|---|---|---|---|")
+    seconds = seconds_to_tag(models, texts)
+    for count, model, own in zip((FEW, MANY), models, seconds, strict=True):
+        found = sum(map(len, model.tag_many(texts)))
+        print(f"| {count:,} | {found:,} | {own:.3f} | {own / seconds[0]:.2f} |")
+
+
+if __name__ == "__main__":
+    main()
