@@ -4,7 +4,7 @@ from pathlib import Path
 
 from picrf._errors import PicrfError
 from picrf._features import crfpp
-from picrf._features.dictionary import Dictionary
+from picrf._features.dictionary import read_dictionaries
 from picrf._features.extraction import Extractor
 from picrf._features.templates import dictionary_templates, feature_set
 from picrf._stages.training import Training
@@ -23,7 +23,7 @@ def extractor_for(training: Training) -> Extractor:
                 "For other corpora, use the features clinical, set1 or set2."
             )
         columns = widths.pop() - 1
-    dictionaries = [Dictionary.read(path) for path in options.dictionary]
+    dictionaries = read_dictionaries(options.dictionary, training.tokens)
     names = (f"{n + 1}:{Path(path).name}" for n, path in enumerate(options.dictionary))
     training.choose(dictionary=tuple(names))
     if options.template:
