@@ -13,7 +13,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 def _files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("corpus/ward").mkdir(parents=True)
-    for name in ("a.csv", "old.csv", "b.ann", "b.txt", "corpus/ward/c.txt"):
+    for name in ("a.csv", "old.csv", "b.ann", "b.txt", "corpus/ward/c.txt", "new.partial"):
         Path(name).write_text(name)
 
 
@@ -23,6 +23,7 @@ def _files(tmp_path, monkeypatch):
         (["corpus/../a.csv"], [None, "a.csv"], "already reads"),
         (["b.txt"], ["b.ann"], "already reads"),
         (["corpus"], ["corpus/ward/c.txt"], "already reads"),
+        (["new"], ["new.partial"], "already reads"),
         (["new", "./new"], [], "already reads or writes"),
         (["corpus/ward/c.txt"], ["corpus"], "is part of corpus"),
         (["corpus/ward"], ["corpus"], "is part of corpus"),

@@ -12,6 +12,8 @@ from picrf._files import StrPath, beside, is_stream, writing_errors
 _Identity = tuple[int, int] | str
 _STANDOFF = (".ann", ".con", ".ast")
 """Files of annotations, whose note is read with them from the .txt of the same name."""
+_LEFTOVERS = ("partial", "earlier.partial")
+"""How the names end that a writer clears beside its output, as those of a killed run."""
 
 
 def refuse_overwriting(
@@ -35,7 +37,9 @@ def refuse_overwriting(
             if output.exists() and not (output.is_file() or output.is_dir()):
                 continue  # A device or a pipe keeps nothing.
             place = Path(os.path.realpath(output).casefold())
-            if _holds_any(output, given) or any(_nested(place, other) for other in taken):
+            written = (output, *(beside(output, ending) for ending in _LEFTOVERS))
+            is_read = any(_holds_any(path, given) for path in written)
+            if is_read or any(_nested(place, other) for other in taken):
                 raise PicrfError(
                     f"{output}: this run already reads or writes it. Choose another name."
                 )

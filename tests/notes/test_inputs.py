@@ -5,6 +5,7 @@ import io
 import json
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -232,6 +233,106 @@ def test_a_missing_input_is_found_before_any_work(tag):
     result = tag(save("a.csv", CSV), "b.csv", fails=True)
     assert "b.csv: there is no such file" in result.err
     assert not result.out
+
+
+def test_a_text_file_is_one_note_unless_told(tag):
+    checklist = "복통 O\n설사 O\n발열 O\n기침 X\n"
+    assert notes(tag(save("a.txt", checklist))) == [("a", checklist)]
+    assert notes(tag("a.txt", "--format", "conll"))[0][1] == "복통 설사 발열 기침"
+    assert tag("a.txt", "--to", "conll").out.decode().startswith("복통\tO\t")
+
+    result = tag(save("b.txt", "id\ttext\n1\tfever\n2\tcough\n"))
+    assert len(result.records) == 1
+    assert "give --format tsv" in result.err
+    assert notes(tag("b.txt", "--format", "tsv")) == [("1", "fever"), ("2", "cough")]
+
+
+@pytest.mark.parametrize("texts", [['"I ache', "fever", 'lesion of 2"'], ['"아파요" 복통', "기침"]])
+def test_plain_quotes_between_tabs_are_refused_with_the_option_that_keeps_them(tag, texts):
+    save("a.tsv", "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts)))
+    assert "--no-quotes" in tag("a.tsv", fails=True).err
+    assert [text for _, text in notes(tag("a.tsv", "--no-quotes"))] == texts
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Note ID,Note Text\nA7,fever\n",
+        'id,text,"visit\ndate"\nA7,fever,2024\n',
+        "Text\nid,text\nA7,fever\n",
+        "Export of,text\n\nid,text,ward\nA7,fever,3\n",
+    ],
+)
+def test_the_true_header_is_found(tag, content):
+    assert notes(tag(save("a.csv", content))) == [("A7", "fever")]
+
+
+def test_a_title_that_is_as_good_as_the_header_is_refused(tag):
+    content = "Kind,text\nward,text\n3,fever\n"
+    assert "may be the header" in tag(save("a.csv", content), fails=True).err
+
+
+def test_a_codebook_sheet_is_not_notes(tag):
+    codebook = [["column", "type"], ["id", "number"], ["text", "string"], ["ward", "string"]]
+    workbook(codebook, [["id", "text"], [1, "fever"]]).save("a.xlsx")
+    assert notes(tag("a.xlsx")) == [(1, "fever")]
+    workbook(codebook, [["id", "body"], [1, "fever"]]).save("b.xlsx")
+    assert "--text-column" in tag("b.xlsx", fails=True).err
+
+
+def test_a_note_that_excel_took_for_a_formula_is_a_bad_record(tag):
+    workbook([["id", "text"], [1, "=fever and chill"], [2, None], [3, "rash"]]).save("a.xlsx")
+    assert "row 2: Excel took a cell for a formula" in tag("a.xlsx", fails=True).err
+    assert notes(tag("a.xlsx", "--set-aside", "bad")) == [(2, ""), (3, "rash")]
+
+
+def test_a_parquet_folder_is_read_as_a_data_set(tag):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    for folder in ("year=2024/ward=7%2FA", "_temporary/0", "_delta_log"):
+        Path("in", folder).mkdir(parents=True)
+        parquet.write_table(arrow.table({"id": [1], "text": ["fever"]}), f"in/{folder}/0.parquet")
+    save("in/_delta_log/0.json", '{"add": {}}')
+    (record,) = tag("in", "--meta-columns", "year,ward").records
+    assert record["meta"] == {"year": 2024, "ward": "7/A"}
+
+
+def test_parquets_rarer_types_give_their_values(tag):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    columns = {
+        "id": arrow.array([Decimal(12)], arrow.decimal128(38, 10)),
+        "text": arrow.array([b"fever"], arrow.binary(5)),
+        "day": arrow.array([datetime.datetime(9999, 12, 31)], arrow.timestamp("us")),
+    }
+    parquet.write_table(arrow.table(columns), "a.parquet", use_deprecated_int96_timestamps=True)
+    columns["day"] = arrow.array([0], arrow.timestamp("us", "Asia/Nowhere"))
+    parquet.write_table(arrow.table(columns), "b.parquet")
+    result = tag("a.parquet", "b.parquet", "--meta-columns", "day")
+    assert notes(result) == [(12, "fever")] * 2
+    days = [record["meta"]["day"] for record in result.records]
+    assert days == ["9999-12-31T00:00:00", "1970-01-01T00:00:00+00:00"]
+
+
+@pytest.mark.parametrize(
+    "note", ["Kim has fever", "김씨복통", "Kim", "Kim has fever.Rash", "Kim" * 99]
+)
+def test_a_note_typed_as_an_argument_is_not_repeated(model_path, note):
+    for arguments in (["tag", model_path, note], ["tag", note, "-"], ["tag", "--wide", note, note]):
+        err = run(*arguments, "--to", "csv", fails=True).err
+        assert "no such" in err
+        assert note[:3] not in err
+
+
+@pytest.mark.parametrize(
+    ("package", "code", "message"),
+    [
+        ("numba", "import llvmlite_", "the package llvmlite_ is missing"),
+        ("numba", "raise OSError('no libLLVM')", "the package numba does not load"),
+        ("typer", "None.Typer", "the package typer does not load"),
+    ],
+)
+def test_a_missing_or_broken_dependency_is_named(cli, tag, model_path, package, code, message):
+    save(f"{package}.py", code)
+    assert message in cli("tag", model_path, save("a.txt", "fever"), fails=True).stderr
 
 
 TEXTS = st.text(st.sampled_from('복통 a1,;"\\\t\r\n😀\u2028\x85\ufeff\u1107\u1169'))

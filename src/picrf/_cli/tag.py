@@ -71,7 +71,7 @@ def tag(
         written,
         [model, *inputs],
         folders=format == "brat",
-        is_earlier_output=lambda path: is_earlier_output(path, shapes[path]),
+        is_earlier_output=lambda path: is_earlier_output(path, shapes[path], reading.format),
     )
     notes = Notes(inputs, reading, written)
 

@@ -2,18 +2,24 @@
 
 import csv
 import json
+import re
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from picrf._tables.file import TableFile
+from picrf._tables.file import TableFile, suffix_of
 
 _TABLE = ["note_id", "start", "end", "label", "text", "confidence"]
 _RECORD = {"id", "text", "meta", "entities", "readings"}
 
 
-def is_earlier_output(path: Path, format: str) -> bool:
-    """By its shape. brat, CoNLL and spaCy files never are: people's annotations look the same."""
+def is_earlier_output(path: Path, format: str, input_format: str | None) -> bool:
+    """By its shape. People's annotations look just like our CoNLL and spaCy files, so these count
+    only beside text files, where they are not read as notes. A brat folder never counts."""
+    if format in ("conll", "spacy"):
+        is_passed_over = input_format in (None, "text") and suffix_of(path) != ".txt"
+        if not (is_passed_over and any(path.parent.glob("*.txt"))):
+            return False
     try:
         return path.is_file() and _has_shape(TableFile(path), format)
     except Exception:  # Whatever the reason why it cannot be read, it is not known to be ours.
@@ -37,8 +43,15 @@ def _has_shape(file: TableFile, format: str) -> bool:
             return _is_tagged(file)
         case "doccano":
             layouts = ({"id", "text", "label"}, {"id", "text", "entities", "relations"})
-            shapes = {json.loads(line).keys() - {"meta"} in layouts for line in file.lines()}
-            return shapes == {True}
+            shapes = {
+                (record.keys() - {"meta"} in layouts, any(map(record.get, ("label", "entities"))))
+                for record in map(json.loads, file.lines())
+            }
+            return (True, True) in shapes and all(fits for fits, _ in shapes)
+        case "conll":
+            return all(re.fullmatch(r"(.+\t(O|[BI]-\S+))?\n?", line) for line in file.lines())
+        case "spacy":
+            return suffix_of(file.path) == ".spacy"
         case "label-studio":
             tasks = (line.strip(",\r\n") for line in file.lines())
             return {_is_prediction(json.loads(t)) for t in tasks if t not in ("[", "]")} == {True}
