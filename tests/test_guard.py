@@ -12,8 +12,9 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 @pytest.fixture(autouse=True)
 def _files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("corpus/ward").mkdir(parents=True)
-    for name in ("a.csv", "old.csv", "b.ann", "b.txt", "corpus/ward/c.txt", "new.partial"):
+    nested = ("corpus/ward/c.txt", "i2b2/concept/d.con", "i2b2/txt/d.txt")
+    for name in ("a.csv", "old.csv", "b.ann", "b.txt", "new.partial", *nested):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(name)
 
 
@@ -22,6 +23,9 @@ def _files(tmp_path, monkeypatch):
     [
         (["corpus/../a.csv"], [None, "a.csv"], "already reads"),
         (["b.txt"], ["b.ann"], "already reads"),
+        (["b.ann"], ["b.txt"], "already reads"),
+        (["i2b2/txt/d.txt"], ["i2b2/concept"], "is part of"),
+        (["i2b2/txt/d.txt"], ["i2b2/concept/d.con"], "is part of"),
         (["corpus"], ["corpus/ward/c.txt"], "already reads"),
         (["new"], ["new.partial"], "already reads"),
         (["new", "./new"], [], "already reads or writes"),

@@ -4,14 +4,17 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from picrf._errors import PicrfError
 from picrf._files import StrPath, beside, is_stream, writing_errors
 
 _Identity = tuple[int, int] | str
-_STANDOFF = (".ann", ".con", ".ast")
-"""Files of annotations, whose note is read with them from the .txt of the same name."""
+_STANDOFF = (".txt", ".ann", ".con", ".ast", ".rel")
+"""A note and its files of annotations have one name, and to name one is to read them all."""
+_I2B2_FOLDERS = ("txt", "ast", "rel")
 _LEFTOVERS = ("partial", "earlier.partial")
 """How the names end that a writer clears beside its output, as those of a killed run."""
 
@@ -30,7 +33,7 @@ def refuse_overwriting(
     An output may be a folder only with `folders`, as for brat. An input of `-` is standard input.
     """
     given = [Path(path) for path in inputs if path is not None]
-    given += [path.with_suffix(".txt") for path in given if path.suffix.lower() in _STANDOFF]
+    given += [companion for path in given for companion in _companions(path)]
     taken: list[Path] = []
     for output in (Path(path) for path in outputs if path is not None):
         with writing_errors(output):
@@ -52,6 +55,25 @@ def refuse_overwriting(
                 )
             _try_writing(output)
             taken.append(place)
+
+
+def files_named_by(options: Any) -> Iterator[str]:
+    """What a dataclass of options may name as a file: any text but choices and lists of names."""
+    for declared in fields(options):
+        if "choices" not in declared.metadata and declared.metadata.get("metavar") != "A,B":
+            value = getattr(options, declared.name)
+            values = value if isinstance(value, list | tuple) else [value]
+            yield from (each for each in values if isinstance(each, str))
+
+
+def _companions(path: Path) -> Iterator[Path]:
+    """What is read with a standoff file: from beside it or, for i2b2, from beside its folder."""
+    is_folder = os.path.isdir(path)  # noqa: PTH112 (a name may be too long)
+    if not is_folder and path.suffix.lower() in _STANDOFF:
+        yield from map(path.with_suffix, (*_STANDOFF, *map(str.upper, _STANDOFF)))
+    names = path.glob("*.*") if is_folder else [path]
+    if any(name.suffix.lower() in (".con", ".ast") for name in names):
+        yield from ((path if is_folder else path.parent) / ".." / name for name in _I2B2_FOLDERS)
 
 
 def _identity(path: Path) -> _Identity | None:

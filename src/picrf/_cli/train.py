@@ -6,6 +6,7 @@ import typer
 from picrf._cli.flags import Corpora, Threads, with_flags
 from picrf._errors import PicrfError
 from picrf._formats import ReadOptions, read_corpus
+from picrf._guard import files_named_by, refuse_overwriting
 from picrf._options import Options
 from picrf._progress import log
 
@@ -22,10 +23,7 @@ def train(
     reading: ReadOptions,
 ) -> None:
     """Train a model on annotated notes."""
-    if output.is_dir() or not output.parent.is_dir():
-        raise PicrfError(f"{output}: cannot be written. Name a file in a folder that exists.")
-    if output.exists() and any(path.exists() and path.samefile(output) for path in corpora):
-        raise PicrfError(f"{output}: is also the corpus. Give the model a name of its own.")
+    refuse_overwriting([output], [*corpora, *files_named_by(options)])
     documents = read_corpus(corpora, reading)
     if not any(document.entities for document in documents):
         names = ", ".join(map(str, corpora))
