@@ -10,8 +10,8 @@ They may leave several entries in one cell, which stand for their sum.
 from typing import Any
 
 import numpy as np
+import scipy  # It loads `sparse` on first use, which tagging never makes.
 from numpy.typing import NDArray
-from scipy import sparse
 
 from picrf._runtime.jit import I32
 
@@ -32,7 +32,7 @@ def ones(columns: NDArray[Any], bounds: NDArray[Any], width: int) -> Matrix:
     cannot be changed."""
     places = (each.astype(np.int32, copy=False) for each in (columns, bounds))
     values = np.broadcast_to(np.float32(1), len(columns))
-    return sparse.csr_array((values, *places), shape=(len(bounds) - 1, width))
+    return scipy.sparse.csr_array((values, *places), shape=(len(bounds) - 1, width))
 
 
 def one_hot(columns: NDArray[Any], width: int) -> Matrix:
@@ -75,21 +75,23 @@ def rows_of(matrix: Matrix, rows: NDArray[Any]) -> Matrix:
     lengths = matrix.indptr[rows + 1] - firsts
     entries, bounds = ranges(firsts, lengths), np.append(0, lengths.cumsum()).astype(np.int32)
     parts = matrix.data[entries], matrix.indices.take(entries), bounds
-    return sparse.csr_array(parts, shape=(len(rows), matrix.shape[1]))
+    return scipy.sparse.csr_array(parts, shape=(len(rows), matrix.shape[1]))
 
 
 def added(a: Matrix, b: Matrix) -> Matrix:
     """a + b"""
-    both = sparse.hstack([a, b], "csr", np.float32)
+    both = scipy.sparse.hstack([a, b], "csr", np.float32)
     both.indices[both.indices >= a.shape[1]] -= a.shape[1]
-    return sparse.csr_array((both.data, both.indices, both.indptr), a.shape)
+    return scipy.sparse.csr_array((both.data, both.indices, both.indptr), a.shape)
 
 
 def product(a: Matrix, b: Matrix) -> Matrix:
     """a @ b"""
     rows = rows_of(b, a.indices)
     values = rows.data * a.data.repeat(np.diff(rows.indptr))
-    return sparse.csr_array((values, rows.indices, rows.indptr[a.indptr]), (a.shape[0], b.shape[1]))
+    return scipy.sparse.csr_array(
+        (values, rows.indices, rows.indptr[a.indptr]), (a.shape[0], b.shape[1])
+    )
 
 
 def renumbered(matrix: Matrix, numbers: NDArray[Any], width: int) -> Matrix:
@@ -98,7 +100,7 @@ def renumbered(matrix: Matrix, numbers: NDArray[Any], width: int) -> Matrix:
     kept = np.flatnonzero(columns >= 0)
     bounds = kept.searchsorted(matrix.indptr)
     parts = (matrix.data.take(kept), columns.take(kept).astype(np.int32), bounds.astype(np.int32))
-    return sparse.csr_array(parts, shape=(matrix.shape[0], width))
+    return scipy.sparse.csr_array(parts, shape=(matrix.shape[0], width))
 
 
 def numbering(chosen: NDArray[Any], size: int, first: int = 0) -> I32:
