@@ -65,3 +65,14 @@ def test_neither_the_batch_nor_a_full_or_growing_cache_changes_a_sum(name, limit
     monkeypatch.setattr(emissions, *limit)
     emitter, _ = random_model(TEMPLATES[name])
     assert_array_equal(np.concatenate([emitter.emissions(tokenize([n])) for n in notes]), together)
+
+
+@pytest.mark.parametrize("context", ["sentence", "document"])
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_any_run_of_rows_is_as_in_the_whole(name, context):
+    emitter, tokens = random_model(TEMPLATES[name])[0], tokenize(training_notes()[:3], context)
+    whole, lazy = emitter.emissions(tokens), emissions.LazyEmissions(emitter, tokens)
+    for start in range(0, len(tokens), 7):
+        for length in (0, 1, 30):
+            rows = slice(start, min(start + length, len(tokens)))
+            assert_array_equal(lazy[rows], whole[rows])

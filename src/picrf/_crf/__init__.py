@@ -11,8 +11,8 @@ and each token has a row of *emissions*, of which a state reads one *column*:
 Here f is a *feature*, and `vector` is an encoder's, if there is one.
 
     The model      tags, graph, weights
-    Inference      chain, decoding and nbest, over the kernels of lattice, logspace, spans and
-                   candidates
+    Inference      chain, decoding, windows and nbest, over the kernels of lattice, logspace,
+                   spans and candidates
     Training       design and arranging (the data), layout (the weights), objective and sums (the
                    loss and its gradient), hessian (the preconditioner), training and regression
 

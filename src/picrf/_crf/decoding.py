@@ -1,4 +1,8 @@
-"""From emissions to spans of tokens, each with its probability."""
+"""From emissions to spans of tokens, each with its probability.
+
+Memory goes by *cells*, one for each token and state. So sequences are decoded some at a time, and
+a very long one in windows.
+"""
 
 from collections.abc import Iterator
 
@@ -6,25 +10,33 @@ import numpy as np
 
 from picrf._crf.chain import Chain
 from picrf._crf.tags import Scheme
+from picrf._crf.windows import OVERLAP, Emissions, windows
 from picrf._runtime.jit import F64, I32, F32s, I32s
 from picrf._runtime.simd import LANES
 
-_CELLS_AT_ONCE = 2**20  # Bounds the marginals' memory, however long the note.
+_CELLS_AT_ONCE = 2**20
+_MOST_CELLS = 2**23
+"""For the sake of filling the lanes, or of keeping a sequence whole."""
 
 
 def decode(
-    chain: Chain, scheme: Scheme, emissions: F32s, bounds: I32, threshold: float | None = None
+    chain: Chain, scheme: Scheme, emissions: Emissions, bounds: I32, threshold: float | None = None
 ) -> tuple[I32s, F64]:
     """The entities of the best path or, given a candidate `threshold`, all spans whose probability
     reaches it. Those may overlap, and need no Viterbi."""
-    tokens = _CELLS_AT_ONCE // len(chain.graph.states)
-    if len(emissions) <= tokens:
-        return _decode_run(chain, scheme, emissions, bounds, threshold)
-    found = []
-    for run in _runs(bounds, tokens):
-        some = emissions[run[0] : run[-1]]
-        spans, probabilities = _decode_run(chain, scheme, some, run - run[0], threshold)
-        found.append((spans + np.array([run[0], run[0], 0], np.int32), probabilities))
+    states = len(chain.graph.states)
+    usual, most = _CELLS_AT_ONCE // states, max(_MOST_CELLS // states, 4 * OVERLAP)
+    if bounds[-1] <= usual:
+        return _decode_run(chain, scheme, emissions[0 : bounds[-1]], bounds, threshold)
+    found: list[tuple[I32s, F64]] = []
+    for run in _runs(bounds, usual, most):
+        start, stop = int(run[0]), int(run[-1])
+        if stop - start > most:
+            found += _decode_long(chain, scheme, emissions, start, stop, most // 2, threshold)
+        else:
+            rows = emissions[start:stop]
+            spans, probabilities = _decode_run(chain, scheme, rows, run - start, threshold)
+            found.append((_moved(spans, start), probabilities))
     spans, probabilities = map(np.concatenate, zip(*found, strict=True))
     return spans, probabilities
 
@@ -44,10 +56,48 @@ def _decode_run(
     return spans, chain.span_probabilities(posterior, scheme.spelling, spans)
 
 
-def _runs(bounds: I32, tokens: int) -> Iterator[I32]:
-    """The bounds of runs of whole sequences, each with about so many tokens."""
+def _decode_long(
+    chain: Chain,
+    scheme: Scheme,
+    emissions: Emissions,
+    start: int,
+    stop: int,
+    size: int,
+    threshold: float | None,
+) -> Iterator[tuple[I32s, F64]]:
+    """What `_decode_run` gives for one sequence, a window at a time. It loses only a span that
+    runs to the far end of its window, and so has more than OVERLAP tokens."""
+    if threshold is None:
+        for_viterbi = windows(chain, emissions, start, stop, size, best=True)
+        path = np.concatenate(
+            [w.chain.best_tags(w.emissions, w.bounds)[w.own] for w in for_viterbi]
+        )
+        on_path = _moved(scheme.decode(path, np.array([0, len(path)], np.int32)), start)
+    for part, rows, bounds, origin, own in windows(chain, emissions, start, stop, size):
+        if threshold is None:
+            low, high = on_path[:, 0].searchsorted([origin, origin + len(rows)])
+            spans = _moved(on_path[low:high], -origin)
+            spans = spans[spans[:, 1] < len(rows)]
+            posterior, _ = part.posterior(rows, bounds)
+            probabilities = part.span_probabilities(posterior, scheme.spelling, spans)
+        else:
+            spans, probabilities = part.likely_spans(rows, bounds, scheme.spelling, threshold)
+        is_closed = (spans[:, 1] < len(rows) - 1) | (origin + len(rows) == stop)
+        kept = is_closed & (own.start <= spans[:, 0]) & (spans[:, 0] < own.stop)
+        yield _moved(spans[kept], origin), probabilities[kept]
+
+
+def _moved(spans: I32s, tokens: int) -> I32s:
+    return spans + np.array([tokens, tokens, 0], np.int32)
+
+
+def _runs(bounds: I32, usual: int, most: int) -> Iterator[I32]:
+    """The bounds of runs of whole sequences, each with about the `usual` count of tokens. Only a
+    run of one sequence has more than `most`."""
     first = 0
     while first < len(bounds) - 1:
-        stop = max(int(bounds.searchsorted(bounds[first] + tokens)), first + LANES)
+        start = bounds[first]
+        wanted = max(int(bounds.searchsorted(start + usual)), first + LANES)
+        stop = max(min(wanted, int(bounds.searchsorted(start + most, "right")) - 1), first + 1)
         yield bounds[first : stop + 1]
         first = stop

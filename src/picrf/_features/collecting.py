@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from picrf._features.conjunctions import neighbours
-from picrf._features.extraction import Extractor, Fresh, Vocabulary
+from picrf._features.extraction import Extractor, NewStrings, Vocabulary
 from picrf._features.names import Names
 from picrf._features.views import Values, single_keys
 from picrf._runtime.hash_tables import Interner
@@ -21,10 +21,14 @@ _SELDOM = 2
 
 @dataclass(frozen=True)
 class Collection:
+    """Token by feature, the whole matrix is `direct + uses @ bundles`, as in a `Design`."""
+
     direct: Matrix
+    """Token by feature: the conjunctions."""
     uses: Matrix
+    """Token by bundle."""
     bundles: Matrix
-    """As in a `Design`."""
+    """Bundle by feature."""
     keys: U64
     names: Names
     """What tagging, and what people, know each feature by."""
@@ -54,12 +58,12 @@ class _Catalogue:
         self.parts.append(parts)
         self.count += len(parts)
 
-    def add_fresh(self, fresh: Fresh, seeds: U64, known: Interner) -> tuple[I32, I32]:
+    def add_strings(self, unseen: NewStrings, seeds: U64, known: Interner) -> tuple[I32, I32]:
         """The number of each feature of the strings, and its bundle."""
-        keys, bundle, template, value = single_keys(fresh.values, fresh.readers, seeds)
+        keys, bundle, template, value = single_keys(unseen.values, unseen.readers, seeds)
         numbers, new = known.add(keys)
-        self.describe(keys[new], template[new], self.add_values(fresh.values)[value[new]])
-        return numbers, fresh.first + bundle
+        self.describe(keys[new], template[new], self.add_values(unseen.values)[value[new]])
+        return numbers, unseen.first + bundle
 
     def names(self) -> Names:
         bounds = np.append(0, np.concatenate(self.lengths).cumsum()).astype(np.int32)
@@ -72,7 +76,7 @@ def collect(
     """Given `needed`, a feature of several terms is left out if it is seen only once or twice,
     and at no needed token."""
     catalogue = _Catalogue(extractor.most_terms)
-    viewed = np.empty((len(extractor.joined), len(tokens)), np.uint64)
+    viewed = np.empty((len(extractor.conjoined_views), len(tokens)), np.uint64)
     uses, bundles = _bundles(extractor, tokens, catalogue, viewed)
     conjunctions = _conjunctions(extractor, tokens, catalogue, viewed, needed)
     del viewed
@@ -89,20 +93,20 @@ def _bundles(
     bundles, members, count, columns = [], [], 0, iter(uses.T)
     known = Interner()
     for source in extractor.sources:
-        vocabulary, positions = Vocabulary(extractor, source), len(source.offsets)
-        edge = vocabulary.begin()
-        numbers, met = vocabulary.read(tokens)
-        says = np.zeros(vocabulary.bundles, bool)
-        for fresh in filter(None, (edge, met)):
-            features, own = catalogue.add_fresh(fresh, extractor.seeds, known)
+        vocabulary, positions = Vocabulary(source), len(source.offsets)
+        edge = vocabulary.read_edge()
+        numbers, met = vocabulary.read(extractor.strings(source, tokens))
+        has_features = np.zeros(vocabulary.bundles, bool)
+        for unseen in filter(None, (edge, met)):
+            features, their_bundles = catalogue.add_strings(unseen, extractor.seeds, known)
             members.append(features)
-            bundles.append(count + own)
-            says[own] = True
+            bundles.append(count + their_bundles)
+            has_features[their_bundles] = True
         for position, offset in enumerate(source.offsets):
             bundle = _shifted(numbers, tokens, offset, 0) * positions + position
-            next(columns)[:] = np.where(says[bundle], count + bundle, np.int32(-1))
-        vocabulary.see(numbers, viewed)
-        count += len(says)
+            next(columns)[:] = np.where(has_features[bundle], count + bundle, np.int32(-1))
+        vocabulary.fill_views(numbers, viewed)
+        count += len(has_features)
     cells = np.concatenate(bundles), np.concatenate(members)
     holds = sparse.csr_array((np.ones(len(cells[0]), bool), cells), (count, catalogue.count))
     return ones_at(uses, count), holds
@@ -122,9 +126,9 @@ def _conjunctions(
         numbers, firsts = Interner(len(keys) // 2).add(np.maximum(keys, 1, out=keys))
         kept = keys[firsts] > 1  # The key of nothing, 0, cannot be numbered.
         if needed is not None:
-            enough = np.bincount(numbers, minlength=len(kept)) > _SELDOM
-            enough[numbers[needed]] = True
-            kept &= enough
+            wanted = np.bincount(numbers, minlength=len(kept)) > _SELDOM
+            wanted[numbers[needed]] = True
+            kept &= wanted
         direct[:, n] = numbering(np.flatnonzero(kept), len(kept), catalogue.count)[numbers]
         firsts = firsts[kept]
         values = [_shifted(viewed[row], tokens, at, extractor.edge)[firsts] for row, at in terms]

@@ -21,8 +21,10 @@ from picrf._features.conjunctions import (
     fill_conjunction_keys,
     shifted,
 )
-from picrf._features.extraction import Extractor, Fresh, Vocabulary
+from picrf._features.extraction import Extractor, NewStrings, Vocabulary
 from picrf._features.lookup import Lookup, add_weights
+from picrf._features.sources import Strings
+from picrf._features.templates import FARTHEST
 from picrf._features.views import Values, single_keys_of
 from picrf._runtime.jit import I32, U64, F32s, I32s, I64s, U8s, U64s, helper, kernel
 from picrf._runtime.simd import LANES, if_less, load, prefetch, splat, store, table
@@ -99,8 +101,8 @@ def _sum_bundles(sums: F32s, places: I64s, emissions: F32s) -> None:
             for position in range(len(places)):
                 prefetch(sums, places[position, np.uint64(n + _TOKENS_AHEAD)] + chunk)
                 total = total + load(sums, places[position, n] + chunk)
-            own = if_less(lanes, splat(sums.shape[1] - chunk), total, splat(0.0))
-            store(emissions, n * width + chunk, own)
+            unpadded = if_less(lanes, splat(sums.shape[1] - chunk), total, splat(0.0))
+            store(emissions, n * width + chunk, unpadded)
 
 
 @kernel
@@ -130,14 +132,16 @@ class Emitter:
         return Lookup.of(self.keys, self.weights.features, self.columns)
 
     def emissions(self, tokens: Tokens) -> F32s:
-        emissions, joined = table(len(tokens), self.columns, np.empty), self.extractor.joined
-        viewed, conjunctions = (
-            np.empty((len(joined), len(tokens)), np.uint64),
-            self.extractor.conjunctions,
-        )
+        return LazyEmissions(self, tokens)[0 : len(tokens)]
+
+    def emit(self, strings: list[Strings], bounds: I32) -> F32s:
+        """The emissions of whole sequences, from each source's strings."""
+        extractor, count = self.extractor, int(bounds[-1])
+        emissions = table(count, self.columns, np.empty)
+        viewed = np.empty((len(extractor.conjoined_views), count), np.uint64)
         with self._cache() as cache:
-            bundles = cache.read(tokens, viewed)
-            _emit(bundles, conjunctions, viewed, tokens.sequence_bounds, self.lookup, emissions)
+            bundles = cache.read(strings, viewed)
+            _emit(bundles, extractor.conjunctions, viewed, bounds, self.lookup, emissions)
         return emissions
 
     @contextmanager
@@ -152,16 +156,36 @@ class Emitter:
             self._idle_caches.append(cache)
 
 
+class LazyEmissions:
+    """A batch's emissions, computed when a run of rows is asked for. A long note's are too many
+    to hold at once."""
+
+    def __init__(self, emitter: Emitter, tokens: Tokens) -> None:
+        self._emitter, self._bounds, extractor = emitter, tokens.sequence_bounds, emitter.extractor
+        self._strings = [extractor.strings(source, tokens) for source in extractor.sources]
+
+    def __getitem__(self, rows: slice) -> F32s:
+        """The tokens beside the run are read too, since templates reach them."""
+        bounds, count = self._bounds, int(self._bounds[-1])
+        low, high = max(rows.start - FARTHEST, 0), min(rows.stop + FARTHEST, count)
+        strings = self._strings
+        if high - low < count:
+            inner = bounds[bounds.searchsorted(low, "right") : bounds.searchsorted(high)]
+            bounds = np.concatenate([[0], inner - low, [high - low]], dtype=np.int32)
+            strings = [each.run(low, high) for each in strings]
+        return self._emitter.emit(strings, bounds)[rows.start - low : rows.stop - low]
+
+
 class _Cache:
     """The summed emissions of each bundle of the strings that the sources have lately given. Each
     source has its own run of rows in one table."""
 
     def __init__(self, extractor: Extractor, lookup: Lookup, columns: int) -> None:
         self._seeds, self._lookup, self._width = extractor.seeds, lookup, columns
-        self._vocabularies = [Vocabulary(extractor, source) for source in extractor.sources]
+        self._vocabularies = [Vocabulary(source) for source in extractor.sources]
         self._runs = [np.empty((0, columns), np.float32)] * len(self._vocabularies)
         for number, vocabulary in enumerate(self._vocabularies):
-            self._remember(number, vocabulary.begin())
+            self._remember(number, vocabulary.read_edge())
 
     def is_full(self) -> bool:
         return any(
@@ -169,29 +193,30 @@ class _Cache:
             for each in self._vocabularies
         )
 
-    def read(self, tokens: Tokens, viewed: U64s) -> _Bundles:
-        strings = np.empty((len(self._vocabularies), len(tokens)), np.int32)
+    def read(self, by_source: list[Strings], viewed: U64s) -> _Bundles:
+        """It fills `viewed` on the way."""
+        strings = np.empty((len(by_source), viewed.shape[1]), np.int32)
         for number, vocabulary in enumerate(self._vocabularies):
-            strings[number], fresh = vocabulary.read(tokens)
-            if fresh:
-                self._remember(number, fresh)
-            vocabulary.see(strings[number], viewed)
+            strings[number], unseen = vocabulary.read(by_source[number])
+            if unseen:
+                self._remember(number, unseen)
+            vocabulary.fill_views(strings[number], viewed)
         return _Bundles(self._sums, strings, self._positions)
 
-    def _remember(self, number: int, fresh: Fresh) -> None:
+    def _remember(self, number: int, unseen: NewStrings) -> None:
         needed = self._vocabularies[number].bundles
         if needed >= len(self._runs[number]):
             self._enlarge()
-        sums = self._runs[number][fresh.first : needed]
+        sums = self._runs[number][unseen.first : needed]
         sums[:] = 0
-        _weigh_bundles(fresh.values, fresh.readers, self._seeds, self._lookup, sums)
+        _weigh_bundles(unseen.values, unseen.readers, self._seeds, self._lookup, sums)
 
     def _enlarge(self) -> None:
         """Every source gets many spare rows, since one that outgrows its run has the whole table
         copied. They take no memory until they are written."""
         needs = [each.bundles for each in self._vocabularies]
-        least, most = _SPARE_ROWS + max(needs, default=0), _CACHE_BYTES // 4 // self._width
-        firsts = np.cumsum([0, *(need + min(least + _GROWTH * need, most) for need in needs)])
+        spare, most = _SPARE_ROWS + max(needs, default=0), _CACHE_BYTES // 4 // self._width
+        firsts = np.cumsum([0, *(need + min(spare + _GROWTH * need, most) for need in needs)])
         self._sums = _untouched_rows(int(firsts[-1]), self._width)
         earlier, self._runs = self._runs, np.split(self._sums, firsts[1:-1])
         for old, new, need in zip(earlier, self._runs, needs, strict=True):

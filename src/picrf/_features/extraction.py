@@ -38,10 +38,13 @@ class SourcePlan:
     """`readers[view, position]` is a one-term template, or -1."""
     conjoined_views: I32
     conjoined_rows: slice
-    """The views that templates of several terms read, and their places in `Extractor.joined`."""
+    """The views that conjunctions read, and their places in `Extractor.conjoined_views`."""
 
 
 class Extractor:
+    """Templates, sorted by the sources that they read. A template's *seed* is the hash of its text,
+    and a feature's key is that seed mixed with the hash of each term's value in turn."""
+
     def __init__(self, templates: Sequence[str], dictionaries: Sequence[Dictionary] = ()) -> None:
         self.templates, self.dictionaries = list(templates), list(dictionaries)
         self.terms = [parse(template) for template in templates]
@@ -49,31 +52,33 @@ class Extractor:
         self.seeds = hash_spans(*Strings.of(templates))
         self.edge = hash_spans(*Strings.of([EDGE]))
         self.sources: list[SourcePlan] = []
-        self.joined: list[tuple[str, str]] = []
-        """The (source, view) of each row of what `conjunction_keys` is given."""
+        self.conjoined_views: list[tuple[str, str]] = []
+        """The (source, view) of each row of `viewed`, which holds each token's value under it."""
         for name in dict.fromkeys(term.source for terms in self.terms for term in terms):
             self.sources.append(self._plan(name))
         self.conjoined = {
-            n: np.array([(self.joined.index(term[:2]), term.offset) for term in terms], np.int32)
+            n: np.array(
+                [(self.conjoined_views.index(term[:2]), term.offset) for term in terms], np.int32
+            )
             for n, terms in enumerate(self.terms)
             if len(terms) > 1
         }
         """By conjunction's number among the templates: each term's row and offset."""
         terms = np.full((len(self.conjoined), 2 * self.most_terms), -1, np.int32)
-        for row, own in zip(terms, self.conjoined.values(), strict=True):
-            row[: own.size] = own.ravel()
+        for row, places in zip(terms, self.conjoined.values(), strict=True):
+            row[: places.size] = places.ravel()
         self.conjunctions = Conjunctions(terms, self.seeds[list(self.conjoined)], self.edge)
 
     def _plan(self, name: str) -> SourcePlan:
-        own = [(n, t) for n, terms in enumerate(self.terms) for t in terms if t.source == name]
-        alone = [(n, term) for n, term in own if len(self.terms[n]) == 1]
-        views = list(dict.fromkeys(term.view for _, term in own))
+        reading = [(n, t) for n, terms in enumerate(self.terms) for t in terms if t.source == name]
+        alone = [(n, term) for n, term in reading if len(self.terms[n]) == 1]
+        views = list(dict.fromkeys(term.view for _, term in reading))
         offsets = sorted({term.offset for _, term in alone})
         readers = np.full((len(views), len(offsets)), -1, np.int32)
         for n, term in alone:
             readers[views.index(term.view), offsets.index(term.offset)] = n
-        conjoined = list(dict.fromkeys(term.view for n, term in own if len(self.terms[n]) > 1))
-        self.joined += [(name, view) for view in conjoined]
+        conjoined = list(dict.fromkeys(term.view for n, term in reading if len(self.terms[n]) > 1))
+        self.conjoined_views += [(name, view) for view in conjoined]
         kinds = [view.rstrip("123456789") for view in views]
         codes = [(VIEWS.index(k), int(v[len(k) :] or 0)) for k, v in zip(kinds, views, strict=True)]
         return SourcePlan(
@@ -82,7 +87,7 @@ class Extractor:
             np.array(offsets, np.int32),
             readers,
             np.array([views.index(view) for view in conjoined], np.int32),
-            slice(len(self.joined) - len(conjoined), len(self.joined)),
+            slice(len(self.conjoined_views) - len(conjoined), len(self.conjoined_views)),
         )
 
     def strings(self, source: SourcePlan, tokens: Tokens) -> Strings:
@@ -105,7 +110,7 @@ class Extractor:
         return keys
 
 
-class Fresh(NamedTuple):
+class NewStrings(NamedTuple):
     """Strings that a vocabulary has just met. Their bundles count from `first`."""
 
     first: int
@@ -116,8 +121,8 @@ class Fresh(NamedTuple):
 class Vocabulary:
     """The distinct strings that one source has given. String 0 is the edge, and 1 is empty."""
 
-    def __init__(self, extractor: Extractor, source: SourcePlan) -> None:
-        self.extractor, self.source = extractor, source
+    def __init__(self, source: SourcePlan) -> None:
+        self.source = source
         self._interner = Interner()
         self._conjoined_values = np.zeros((0, len(source.conjoined_views)), np.uint64)
 
@@ -128,7 +133,7 @@ class Vocabulary:
     def bundles(self) -> int:
         return len(self) * len(self.source.offsets)
 
-    def begin(self) -> Fresh:
+    def read_edge(self) -> NewStrings:
         """Beyond the edge there is one padding feature for each offset: the lower-cased word's
         or, as in CRF++, each column's."""
         padded = VIEWS.index("exact" if self.source.name.startswith("x") else "lower")
@@ -137,18 +142,17 @@ class Vocabulary:
         self._interner.add_spans(*strings)
         return self._meet(strings, readers)
 
-    def read(self, tokens: Tokens) -> tuple[I32, Fresh | None]:
+    def read(self, strings: Strings) -> tuple[I32, NewStrings | None]:
         """The number of each token's string, and any strings that are new."""
-        strings = self.extractor.strings(self.source, tokens)
         numbers, new = self._interner.add_spans(*strings)
         return numbers, self._meet(strings.pick(new), self.source.readers) if len(new) else None
 
-    def see(self, numbers: I32, viewed: U64s) -> None:
-        """Fill this source's rows: each token's value under each view that is joined to others."""
+    def fill_views(self, numbers: I32, viewed: U64s) -> None:
+        """Fill this source's rows of `viewed`, given the number of each token's string."""
         if len(self.source.conjoined_views):
             read_values(self._conjoined_values, numbers, viewed[self.source.conjoined_rows])
 
-    def _meet(self, strings: Strings, readers: I32s) -> Fresh:
+    def _meet(self, strings: Strings, readers: I32s) -> NewStrings:
         source, count = self.source, len(self)
         known, values = count - len(strings.starts), apply_views(strings, source.views, ALPHABET)
         if len(source.conjoined_views):
@@ -157,4 +161,4 @@ class Vocabulary:
                 self._conjoined_values = np.zeros((2 * count, earlier.shape[1]), np.uint64)
                 self._conjoined_values[:known] = earlier
             keep_values(values, source.conjoined_views, self._conjoined_values[known:])
-        return Fresh(known * len(source.offsets), values, readers)
+        return NewStrings(known * len(source.offsets), values, readers)

@@ -33,6 +33,9 @@ class Strings(NamedTuple):
     def pick(self, numbers: NDArray[Any]) -> "Strings":
         return Strings(self.codes, self.starts.take(numbers), self.ends.take(numbers))
 
+    def run(self, start: int, stop: int) -> "Strings":
+        return Strings(self.codes, self.starts[start:stop], self.ends[start:stop])
+
 
 def _token(tokens: Tokens) -> Strings:
     return Strings(tokens.codes, tokens.starts, tokens.ends)

@@ -21,6 +21,7 @@ class Values(NamedTuple):
 
     string: I32
     viewed: I32
+    """By value: the number of its string, and of its view."""
     key: U64
     codes: U32
     bounds: I32

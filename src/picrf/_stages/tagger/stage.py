@@ -14,7 +14,7 @@ from picrf._crf.weights import Weights
 from picrf._errors import PicrfError
 from picrf._features import templates as feature_sets
 from picrf._features.dictionary import Dictionary
-from picrf._features.emissions import Emitter
+from picrf._features.emissions import Emitter, LazyEmissions
 from picrf._features.extraction import Extractor
 from picrf._features.names import Names
 from picrf._options import Options
@@ -62,9 +62,11 @@ class Tagger(Stage):
         return fit(training)
 
     def apply(self, tokens: Tokens, spans: Spans) -> Spans:
-        chain, emissions = self.weights.chain, self.emissions(tokens)
+        # An encoder reads whole notes, and its vectors are far larger than the emissions.
+        emissions = self.emissions(tokens) if self.encoder else LazyEmissions(self.emitter, tokens)
+        chain, bounds = self.weights.chain, tokens.sequence_bounds
         rows, probabilities = decode(
-            chain, self.scheme, emissions, tokens.sequence_bounds, self.candidate_threshold
+            chain, self.scheme, emissions, bounds, self.candidate_threshold
         )
         return Spans(rows, probabilities, self.types)
 
