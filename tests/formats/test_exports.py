@@ -21,6 +21,28 @@ def test_hugging_face_records_keep_their_ids_and_other_fields(save, caplog):
     assert "no tokens: 1." in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("given", "text"),
+    [("마른  기침이\n심함 ", "마른  기침이 심함 "), ("기침", "마른 기침 이 심함")],
+)
+def test_hugging_face_tokens_take_the_spacing_of_a_text_that_they_spell(save, given, text):
+    tokens = ["마른", "기침", "이", "심함"]
+    record = {"text": given, "tokens": tokens, "tags": ["B-s", "I-s", "O", "O"]}
+    [document] = picrf.read(save("a.jsonl", lines(record)))
+    assert document.text == text
+    assert spans(document) == [(0, text.index("침") + 1, "s")]
+    rows = zip(document.tokens.starts, document.tokens.ends, strict=True)
+    assert [text[start:end] for start, end in rows] == tokens
+
+
+@pytest.mark.parametrize("key", ["annotations", "ents", "NE"])
+def test_spans_under_another_key_are_not_dropped_in_silence(save, caplog, key):
+    picrf.read(
+        save("a.jsonl", lines({"text": "rash", key: [{"start": 0, "end": 4, "label": "s"}]}))
+    )
+    assert 'their key is not "entities": 1.' in caplog.text
+
+
 PAIRS = [["no fever", {"entities": [[3, 8, "s"]]}], ["well", {"entities": []}]]
 
 
@@ -170,6 +192,11 @@ class TestOffsetsThatNoQuoteConfirms:
     def test_other_causes_are_named(self, save, caplog, labels, remark):
         picrf.read(save("a.jsonl", lines({"text": "has cough and rash now", "label": labels})))
         assert remark in caplog.text
+
+    def test_offsets_in_bytes_are_named(self, save, caplog):
+        record = {"text": "열 없이 cough and rash today", "label": [[11, 16, "s"]]}
+        picrf.read(save("a.jsonl", lines(record)))
+        assert "offsets in bytes" in caplog.text
 
     def test_a_korean_entity_before_its_particle_is_no_cause_for_doubt(self, save, caplog):
         labels = [[0, 2, "s"], [5, 7, "s"], [9, 11, "t"]]

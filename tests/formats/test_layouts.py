@@ -25,6 +25,7 @@ LAYOUTS = {
     "sentence numbers": "1|has|O/1|dry|B-s/1|cough|I-s/2|mild|O/2|rash|B-s",
     "a number on the first row": "1|has|O/|dry|B-s/|cough|I-s/2|mild|O/|rash|B-s",
     "both numbers": "1|1|has|O/1|2|dry|B-s/1|3|cough|I-s/2|1|mild|O/2|2|rash|B-s",
+    "word numbers": "1|has|O/1|dry|B-s/2|cough|I-s//1|mild|O/1|rash|B-s",
     "a bare I": "has|O/dry|B_s/cough|I//mild|O/rash|B_s",
     "a dash for outside": "1|has|-/2|dry|B-s/3|cough|I-s//1|mild|-/2|rash|B-s",
     "comments": "#|a|[b]|/1|has|O/2|dry|B-s/3|cough|I-s//# text/1|mild|O/2|rash|B-s",
@@ -112,8 +113,11 @@ def test_columns_are_chosen_by_their_names(save):
         ("a.tsv", "has|O|VB/dry|B-s|JJ/cough|I-s|NN//mild|O|JJ/rash|B-s|NN"),
         ("a.tsv", "n1|has|O/n1|dry|B-s/n1|cough|I-s//n2|mild|O/n2|rash|B-s"),
         ("a.tsv", "0-3|has|O/4-7|dry|B-s/8-13|cough|I-s//0-4|mild|O/5-9|rash|B-s"),
+        ("a.tsv", "t1|has|O/t2|dry|B-s/t3|cough|I-s//t4|mild|O/t5|rash|B-s"),
+        ("a.tsv", "1|has|O/?|dry|B-s/3|cough|I-s//1|mild|O/2|rash|B-s"),
+        ("a.tsv", "#REF!|has|O/2|dry|B-s/3|cough|I-s//1|mild|O/2|rash|B-s"),
     ],
-    ids=["tags first", "tags in the middle", "ids", "offsets"],
+    ids=["tags first", "tags in the middle", "ids", "offsets", "tokens' ids", "typo", "#REF!"],
 )
 def test_the_option_that_a_refusal_names_gives_the_right_reading(save, name, text):
     path = saved(save, name, text)

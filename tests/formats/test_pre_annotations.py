@@ -63,7 +63,7 @@ def test_label_studio_is_told_every_choice_that_a_task_makes(exported, tmp_path,
     used = {(r["from_name"], r["type"], r["value"][r["type"]][0]) for r in regions}
     assert len({name for name, _, _ in used}) == 4
     assert used | {(None, "relations", *relation["labels"])} <= offered
-    assert len(picrf.read(tmp_path)) == 1
+    assert picrf.read(tmp_path) == [NOTE]
     assert "passed over" not in caplog.text
 
 

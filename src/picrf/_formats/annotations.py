@@ -188,6 +188,7 @@ def _other_spans(
         "with --crlf-as-one": offsets.crlf_as_one,
         "with --utf16-offsets": offsets.from_utf16,
         "without the note's byte-order mark": offsets.after_bom,
+        "if offsets in bytes are converted to characters": offsets.from_utf8,
     }
     spans = {cure: (way(start), way(end)) for cure, way in ways.items()}
     return spans | {"if 1 is added to each end": (start, end + 1)}
@@ -255,6 +256,7 @@ def _explain(annotation: Annotation, offsets: Offsets, source: Source) -> str:
             f"They fit without the byte-order mark and the CRs. {bom}. {crs}",
         ),
         ([offsets.from_utf16], "They fit as UTF-16 units. Read it with --utf16-offsets"),
+        ([offsets.from_utf8], "They fit as bytes of UTF-8. Convert them to characters"),
     ]
     for readings, cure in guesses if annotation.quote else ():
         if fitted(annotation, text, *readings):

@@ -90,6 +90,10 @@ def control_name(attribute: str) -> str:
     return f"{attribute}_" if attribute in (LABELS, NOTE) else attribute
 
 
+def attribute_name(control: str) -> str:
+    return control[:-1] if control in (f"{LABELS}_", f"{NOTE}_") else control
+
+
 def write_label_studio_configuration(inventory: Inventory, path: Path) -> None:
     view = Element("View")
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from picrf._documents import Document
+from picrf import _limits
+from picrf._documents import Document, Entity
 from picrf._formats import conll
 from picrf._formats.records import Record, records
 from picrf._formats.rows import Rows
@@ -39,14 +40,14 @@ def read(source: Source) -> Iterator[Document]:
 
 def read_records(source: Source, given: Iterable[Record]) -> Iterator[Document]:
     """They are read as the rows of one column file, whose tags follow one scheme."""
-    about: list[tuple[str | int, dict[str, Any]]] = []
+    about: list[tuple[str | int, dict[str, Any], str | None]] = []
 
     def sentences() -> Iterator[tuple[int, list[str], list[str]]]:
         for number, record in enumerate(given, 1):
             words, tags = _sentence(record)
             if words:
                 meta = record.others("id", "text", *_keys(record))
-                about.append((record.id(), meta))
+                about.append((record.id(), meta, record.get("text", str, None)))
                 yield number, words, tags
             else:
                 what = "records left out, since they have no tokens"
@@ -54,8 +55,33 @@ def read_records(source: Source, given: Iterable[Record]) -> Iterator[Document]:
 
     reading = replace(source.reading, word_column="1", tag_column="2")
     rows = replace(Rows.of(replace(source, reading=reading), sentences()), unit="record")
-    for document, (id, meta) in zip(conll.documents(rows), about, strict=True):
-        yield replace(document, id=id, meta=meta)
+    for document, (id, meta, text) in zip(conll.documents(rows), about, strict=True):
+        respaced = _respaced(document, text) if text and text != document.text else document
+        source.findings.unread["texts that their tokens do not spell"] += respaced is None
+        yield replace(respaced or document, id=id, meta=meta)
+
+
+def _respaced(document: Document, text: str) -> Document | None:
+    """The document with the spacing of the `text` that its tokens were cut from, if they were.
+
+    Tokens do not show that a Korean particle follows its noun with no space.
+    """
+    tokens = document.tokens
+    assert tokens is not None
+    starts, ends = [], [0]
+    for word in tokens.columns[0]:
+        starts.append(text.find(word, ends[-1]))
+        if starts[-1] < 0 or text[ends[-1] : starts[-1]].strip():
+            return None
+        ends.append(starts[-1] + len(word))
+    if text[ends[-1] :].strip() or len(text) > _limits.NOTE_CHARACTERS:
+        return None
+    new_start = dict(zip(tokens.starts, starts, strict=True))
+    new_end = dict(zip(tokens.ends, ends[1:], strict=True))
+    entities = [Entity(new_start[e.start], new_end[e.end], e.label) for e in document.entities]
+    tokens = replace(tokens, starts=starts, ends=ends[1:])
+    # The tokens are one sentence, which a line break would end.
+    return Document(document.id, _BREAKS.sub(" ", text), entities, tokens=tokens)
 
 
 def _sentence(record: Record) -> tuple[list[str], list[str]]:

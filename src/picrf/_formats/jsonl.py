@@ -16,7 +16,15 @@ from picrf._formats.table import ReadOptions
 
 
 def documents(record: Record) -> Iterator[Document]:
+    if "entities" not in record.fields and any(map(_lists_spans, record.fields.values())):
+        what = 'records whose spans are left out, since their key is not "entities"'
+        record.source.findings.add(what, record.source.place(record.where))
     yield document(record, record.get("text", str), record.each("entities"))
+
+
+def _lists_spans(value: Any) -> bool:
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and any(key.lower().startswith("end") for key in first)
 
 
 def document(record: Record, text: str, entities: list[Record]) -> Document:

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 from picrf._documents import Document
 from picrf._formats.annotations import ASTRAL, Annotation, Offsets, assemble, check_depth, fitted
-from picrf._formats.configuration import LABELS, NOTE, control_name
+from picrf._formats.configuration import LABELS, NOTE, attribute_name, control_name
 from picrf._formats.links import Link, links_of
 from picrf._formats.output import note_losses
 from picrf._formats.records import Record, dumps, records
@@ -156,7 +156,7 @@ def _annotations(result: list[Record]) -> tuple[list[Annotation], dict[str, int]
             continue
         taxonomy = list(map(_path, value.get("taxonomy", list, ())))
         if choices := value.get("choices", list, taxonomy if id in labelled else None):
-            shared[region.get("from_name", str)] = ",".join(map(str, choices))
+            shared[attribute_name(region.get("from_name", str))] = ",".join(map(str, choices))
         elif kind in ("labels", "taxonomy"):
             spans = [(value.get("start", int), value.get("end", int))]
             quote, confidence = value.get("text", str, None), _score(region)

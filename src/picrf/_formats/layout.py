@@ -14,6 +14,7 @@ from picrf._options import flag
 
 _NUMBER = re.compile(r"(?:sent[a-z]*\W*)?(\d{1,12})(?:\.0)?|", re.IGNORECASE)
 _NUMERIC = re.compile(r"[\d.:-]*")
+_DIGIT = re.compile(r"\d")
 
 
 def arranged(rows: Rows) -> Rows:
@@ -72,16 +73,27 @@ def _word_column(rows: Rows, layers: list[int], tag: int | None) -> int:
         cells = rows.distinct[column]
         if all(map(_NUMBER.fullmatch, cells)) and _sentence_starts(rows, column) is not None:
             continue
-        if len(rows.ids) > 3 and (
-            all(map(_NUMERIC.fullmatch, cells))
-            or (_repeats(rows, column) and not _repeats(rows, following))
-        ):
+        if _like_ids(rows, column, following):
+            option = "--word-column" if rows.source.annotated else "--text-column"
             raise rows.error(
                 f"column {column + 1} looks like ids or numbers rather than words. Name the "
-                f"words' column, as with --word-column {following + 1}."
+                f"words' column, as with {option} {following + 1}."
             )
         return column
     return free[-1]
+
+
+def _like_ids(rows: Rows, column: int, following: int) -> bool:
+    """Whether its cells are numbers, or have digits or repeat far more than the next column's."""
+
+    def with_digits(column: int) -> float:
+        return rows.each(bool(_DIGIT.search(cell)) for cell in rows.distinct[column]).mean()
+
+    return len(rows.ids) > 3 and (
+        all(map(_NUMERIC.fullmatch, rows.distinct[column]))
+        or (with_digits(column) >= 0.75 and with_digits(following) < 0.5)
+        or (_repeats(rows, column) and not _repeats(rows, following))
+    )
 
 
 def _counting_columns(rows: Rows, word: int) -> set[int]:
@@ -109,14 +121,24 @@ def _sentence_starts(rows: Rows, column: int) -> NDArray[np.intp] | None:
     if "" in cells and (of_sentences or all(found)):  # Only a sentence's first row has a number.
         filled = np.flatnonzero(rows.each(map(bool, cells)))
         return filled[np.diff(_values(rows, column)[filled], prepend=-1) != 0]
+    numbers = np.array([int(number[1] or 0) if number else 0 for number in found])[rows.ids]
+    if not of_sentences and all(found) and _counts_within_sentences(rows, numbers):
+        return rows.sentences
     if of_sentences or _repeats(rows, column):
         return np.flatnonzero(np.diff(_values(rows, column))) + 1
     if not all(found):
         return None
-    numbers = np.array([int(number[1]) for number in found if number])[rows.ids]
     steps = np.diff(numbers, prepend=numbers[0] - (len(numbers) > 2))
     restarts = (steps <= 0) & (numbers <= 1)
     return np.flatnonzero(restarts) if np.mean((steps == 1) | restarts) >= 0.75 else None
+
+
+def _counts_within_sentences(rows: Rows, numbers: NDArray[np.intp]) -> bool:
+    """As do the numbers of Korean words, which each of a word's morphemes repeats."""
+    firsts = rows.sentences[:-1]
+    steps = np.delete(np.diff(numbers), firsts[1:] - 1)
+    restart = len(firsts) > 1 and np.all(numbers[firsts] == min(numbers[0], 1))
+    return bool(restart and np.isin(steps, (0, 1)).all())
 
 
 def _all_tags(rows: Rows, column: int) -> bool:

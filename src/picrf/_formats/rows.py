@@ -139,7 +139,7 @@ def _settle_hashes(texts: list[str], kinds: _Kinds, width: int, annotated: bool)
     for n in np.flatnonzero(kinds == _HASH):
         cells = texts[n].split("\t")
         tagged = cells[-1] in endings or any(map(is_tag, cells[1:]))
-        if len(cells) == (width or len(cells)) and not numbered and (tagged or not annotated):
+        if len(cells) == (width or len(cells)) and (tagged or not (annotated or numbered)):
             kinds[n] = _ROW
         elif texts[n].startswith("###"):
             kinds[n] = _BLANK
