@@ -4,7 +4,7 @@ import json
 
 import pytest
 from running import run
-from samples import FILES, QUOTES, quotes
+from samples import FILES, QUOTES, TEXT, quotes
 
 import picrf
 from picrf import Document, Entity
@@ -34,6 +34,28 @@ def test_convert_never_replaces_its_input(save):
     path = save("a.jsonl", FILES["jsonl"]["a.jsonl"])
     assert "already reads or writes it" in run("convert", path, "-o", path, fails=True).err
     assert quotes(picrf.read(path)) == QUOTES
+
+
+def test_tag_takes_the_option_that_its_refusal_names_and_knows_webanno(save, tmp_path):
+    model = tmp_path / "a.picrf"
+    run("assemble", "--always", save("terms.csv", "term,label\nfever,s\n"), "-o", model)
+    path = save("a.conll", "n1\tno\tO\nn1\tmore\tO\nn1\tfever\tB-s\nn1\tnow\tO\n")
+    assert "--text-column 2" in run("tag", model, path, fails=True).err
+    assert run("tag", model, path, "--text-column", 2).records[0]["text"] == "no more fever now"
+    assert run("tag", model, save("a.tsv", FILES["webanno"]["a.tsv"])).records[0]["text"] == TEXT
+
+
+def test_every_command_that_reads_a_corpus_renames_its_types(tmp_path):
+    notes = [Document(n, f"fever on day {n}", [Entity(0, 5, "old")]) for n in range(6)]
+    corpus, model = tmp_path / "a.jsonl", tmp_path / "a.picrf"
+    picrf.write(notes, corpus)
+    run("train", corpus, "-o", model, "--rename", "old=sign", "--threads", 1)
+    assert picrf.load(model).types == ("sign",)
+    assert picrf.train(notes, rename={"old": "sign"}, threads=1).types == ("sign",)
+    for command in (["evaluate", model], ["score", corpus], ["check"], ["compare", "--folds", 2]):
+        printed = run(*command, corpus, "--rename", "old=sign", "--json").out
+        assert b'"sign"' in printed
+        assert b'"old"' not in printed
 
 
 def check(tmp_path, *corpora):

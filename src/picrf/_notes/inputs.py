@@ -151,6 +151,8 @@ class Notes:
             return "jsonl"
         if re.match(r"\s*[^|\s]+\|t\|", head):
             return "pubtator"
+        if head.startswith("#FORMAT=WebAnno"):
+            return "webanno"
         tags = _tags(head)
         if tags and suffix == ".tsv":
             return "conll"

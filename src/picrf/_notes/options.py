@@ -40,7 +40,10 @@ class NoteOptions:
     def for_corpora(self) -> ReadOptions:
         """Tagging replaces a corpus's annotations, so it does not matter whether they fit."""
         format = self.format if self.format in FORMATS else None
-        return ReadOptions(format=format, encoding=self.encoding, skip_mismatched=True)
+        words = self.text_column if (self.text_column or "").isdecimal() else None
+        return ReadOptions(
+            format=format, encoding=self.encoding, skip_mismatched=True, word_column=words
+        )
 
     @property
     def meta_names(self) -> tuple[str, ...]:
