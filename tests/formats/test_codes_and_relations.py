@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 from collections import Counter
 
 import pytest
@@ -102,8 +103,10 @@ def test_a_relation_to_a_missing_entity_is_counted_unless_relations_are_needed(b
     path = brat("R1\tMODIFY Arg1:T2 Arg2:T9\n")
     assert links(picrf.read(path)[0].entities) == []
     assert "an entity of theirs is missing: 1." in caplog.text
-    with pytest.raises(picrf.PicrfError, match=r"a\.ann, line 4: .* --skip-mismatched"):
-        read_corpus([path], ReadOptions(), strict_relations=True)
+    refused = run(
+        "train", path, "--relations", "MODIFY", "-o", path.parent.parent / "m", fails=True
+    )
+    assert re.search(r"a\.ann, line 4: .* --skip-mismatched", refused.err)
     assert read_corpus([path], ReadOptions(skip_mismatched=True), strict_relations=True)
 
 

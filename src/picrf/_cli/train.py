@@ -24,7 +24,7 @@ def train(
 ) -> None:
     """Train a model on annotated notes."""
     refuse_overwriting([output], [*corpora, *files_named_by(options)])
-    documents = read_corpus(corpora, reading)
+    documents = read_corpus(corpora, reading, strict_relations=bool(options.relations))
     if not any(document.entities for document in documents):
         names = ", ".join(map(str, corpora))
         raise PicrfError(f"{names}: has no entities. Train on notes that have been annotated.")
