@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from picrf._model.parts import to_bytes
 from scipy import sparse, special
 
 import picrf
 from picrf import Document, Entity, PicrfError
 from picrf._demo import training_notes
+from picrf._model.model import pipeline_of
 from picrf._runtime import container
-from picrf._stages.attributes import stage as attributes
+from picrf._stages.attributes import training as attributes
 from picrf._stages.attributes.context import contexts
 from picrf._text.tokens import tokenize
 
@@ -65,7 +65,7 @@ def model():
 
 
 def assigned(model, document):
-    return [e.attributes for e in model._assign_attributes(document, document.entities)]
+    return [e.attributes for e in model.annotate(document)]
 
 
 @pytest.mark.parametrize("unseen", notes_about("어지럼증", "nausea"), ids=lambda d: d.text)
@@ -134,14 +134,14 @@ def test_any_thread_count_gives_the_same_model():
         picrf.train(many, attributes="POLARITY", features="set1", max_iterations=1, threads=n)
         for n in (1, 3)
     )
-    assert to_bytes(one._parts) == to_bytes(three._parts)
+    assert pipeline_of(one).to_bytes() == pipeline_of(three).to_bytes()
 
 
 def test_min_documents_leaves_no_trace_of_one_notes_words():
     def stored(name):
         odd = note(f"No {name} ", ("rash", {"POLARITY": name}))
         trained = picrf.train([*CORPUS, odd, odd], attributes="POLARITY", min_documents=2, **QUICK)
-        return trained._parts.attribute_model.to_stored()
+        return pipeline_of(trained).stage("attributes").to_stored()
 
     (header, arrays), (_, others) = stored("hong"), stored("choi")
     assert header["values"] == {"POLARITY": [None, "NEG", "MAYBE"]}
@@ -192,8 +192,8 @@ def test_an_attribute_that_cannot_be_learned_is_a_clear_error(corpus, options, m
     ],
 )
 def test_a_damaged_model_is_refused(model, tmp_path, damage):
-    header, arrays = container.unpack(to_bytes(model._parts))
-    damage(header["attributes"], arrays)
+    header, arrays = container.unpack(pipeline_of(model).to_bytes())
+    damage(header["stages"][-1], arrays)
     (tmp_path / "m").write_bytes(container.pack(header, arrays))
     with pytest.raises(PicrfError, match="damaged"):
         picrf.load(tmp_path / "m")
@@ -203,4 +203,4 @@ def test_the_command_line_tags_negation_with_a_saved_model(cli, tmp_path):
     picrf.train(training_notes(), attributes="POLARITY", threads=1).save(tmp_path / "m")
     result = cli("tag", tmp_path / "m", "-", input="기침으로 내원함. 현재 복통 없음.")
     found = {e["text"]: e["attributes"] for e in json.loads(result.stdout)["entities"]}
-    assert found == {"기침": {}, "복통": NEG}
+    assert found == {"기침": {}, "복통": NEG | {"negated": "true"}}

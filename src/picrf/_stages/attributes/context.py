@@ -1,7 +1,7 @@
 """What surrounds an entity, as features whose values fade with distance.
 
-Saved models depend on these rules. A change to them needs a new `VERSION`, with the old rules
-kept for the models that name the old one.
+Saved models depend on these rules. A change to them needs a new version of the stage, with the
+old rules kept for the models that name the old one.
 """
 
 from typing import NamedTuple
@@ -16,8 +16,6 @@ from picrf._runtime.matrices import ranges
 from picrf._text.alphabet import ALPHABET, DIGIT, SYLLABLE
 from picrf._text.tokenizer import JOINED, find_sentences
 from picrf._text.tokens import Tokens
-
-VERSION = 1
 
 _WORD, _STEM, _PAIR = range(3)
 _STEM_LENGTH = 5
@@ -84,6 +82,14 @@ def contexts(tokens: Tokens, spans: I32s) -> Contexts:
     _, heading_starts, heading_ends = SOURCES["heading"](tokens)
     headings = hash_spans(codes, heading_starts[firsts], heading_ends[firsts])
     return _read(spans, np.array(limits, np.int32), headings, words, seen, fades, sided)
+
+
+def split_off_own(found: Contexts, spans: I32s) -> tuple[Contexts, Contexts]:
+    """The features of each entity's type, heading and own words, and then all the others."""
+    is_own = np.zeros(len(found.keys), bool)
+    is_own[ranges(found.bounds[:-1], spans[:, 1] - spans[:, 0] + 3)] = True
+    own, others = (found._replace(values=found.values * kept) for kept in (is_own, ~is_own))
+    return own, others
 
 
 @kernel

@@ -1,21 +1,25 @@
-"""Entities' attributes, such as negation, learned from the words around each entity.
+"""Entities' attributes, such as negation, learned from the words and cues around each entity.
 
 An attribute's commonest value, which is often none at all, is its default. Each other value has
 a logistic regression against the rest.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from picrf._documents import QUALIFIERS
 from picrf._options import Options
-from picrf._runtime.container import Arrays, require, take
+from picrf._runtime.container import Arrays, prefixed, require, take, under
 from picrf._runtime.hash_tables import Interner
 from picrf._runtime.jit import F32, U64, F32s
-from picrf._stages.attributes.context import VERSION, add_scores, contexts
+from picrf._stages.attributes.context import Contexts, add_scores, contexts, split_off_own
+from picrf._stages.attributes.cues import cue_features, find_negation, has_cues, overruling
 from picrf._stages.spans import Categorical, Spans
-from picrf._stages.stage import Header, Stage
+from picrf._stages.stage import Header, Reason, Stage
+from picrf._text.alphabet import LETTER
 from picrf._text.tokens import Tokens
 
 if TYPE_CHECKING:
@@ -25,19 +29,53 @@ Values = list[str | None]
 """An attribute's values, its default first. `None` is an entity without the attribute."""
 
 
-class AttributeClassifier(Stage):
-    name = "attributes"
-    version = VERSION
+class Regressions:
+    """`weights` has a row for each of `keys`, and a column for each value but the defaults."""
 
-    def __init__(
-        self, types: Sequence[str], values: dict[str, Values], keys: U64, weights: F32s, biases: F32
-    ) -> None:
-        """`types` are those that it was trained on. `weights` has a row for each of `keys`, and a
-        column for each value but the defaults."""
-        self._known_types, self._values, self.attribute_names = types, values, tuple(values)
-        self._keys, self._weights, self._biases = keys, weights, biases
+    def __init__(self, keys: U64, weights: F32s, biases: F32) -> None:
+        self.keys, self.weights, self.biases = keys, weights, biases
         self._interner = Interner(len(keys))
         self._interner.add(keys)
+
+    def add_scores(self, features: Contexts, scores: F32s) -> F32s:
+        add_scores(features, self._interner.table, self.weights, scores)
+        return scores
+
+    def to_arrays(self) -> Arrays:
+        return {"keys": self.keys, "weights": self.weights, "biases": self.biases}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, columns: int) -> Self:
+        keys = take(arrays, "keys", np.uint64, None)
+        require((keys[1:] > keys[:-1]).all())
+        weights = take(arrays, "weights", np.float32, len(keys), columns)
+        return cls(keys, weights, take(arrays, "biases", np.float32, columns))
+
+
+class WithCues(NamedTuple):
+    regressions: Regressions
+    scripts: list[int]
+    """The kinds of letter that the training notes have."""
+
+
+class AttributeClassifier(Stage):
+    """One that was trained with cues also keeps regressions without them, because `assemble` can
+    take a model's cues away. One that was not takes no notice of cues that it is given later."""
+
+    name = "attributes"
+    version = 2
+
+    def __init__(
+        self,
+        types: Sequence[str],
+        values: dict[str, Values],
+        plain: Regressions,
+        with_cues: WithCues | None,
+    ) -> None:
+        """`types` are those that it was trained on."""
+        self._known_types, self._values, self.attribute_names = types, values, tuple(values)
+        self._plain, self._with_cues = plain, with_cues
+        self._negation = find_negation(values)
 
     @classmethod
     def fit(cls, training: "Training") -> "AttributeClassifier | None":
@@ -47,21 +85,86 @@ class AttributeClassifier(Stage):
 
     def apply(self, tokens: Tokens, spans: Spans) -> Spans:
         """The other spans of a span's sentence are part of its context."""
-        scores, columns = np.tile(self._biases, (len(spans), 1)), {}
-        if len(spans):
-            found = contexts(tokens, spans.rows_typed_as(self._known_types))
-            add_scores(found, self._interner.table, self._weights, scores)
+        regressions, features = self._read(tokens, spans)
+        scores = np.tile(regressions.biases, (len(spans), 1))
+        for some in features:
+            regressions.add_scores(some, scores)
+        best = {name: own.argmax(axis=1) for name, own in self._by_attribute(scores, spans).items()}
+        columns = {}
+        if self._negation and regressions is not self._plain:
+            name, negative = self._negation
+            is_negated = np.isin(np.arange(len(self._values[name])), negative)[best[name]]
+            columns["negated"] = Categorical(is_negated.astype(np.int32) - 1, ("true",))
         for name, values in self._values.items():
-            of_others, scores = np.hsplit(scores, [len(values) - 1])
-            best = np.column_stack([np.zeros(len(spans)), of_others]).argmax(axis=1)
             named = [value for value in values if value is not None]
             numbers = np.array([-1 if v is None else named.index(v) for v in values], np.int32)
-            columns[name] = Categorical(numbers[best], named)
+            columns[name] = Categorical(numbers[best[name]], named)
         return spans.with_attributes(columns)
 
+    def explain(self, tokens: Tokens, given: Spans, result: Spans) -> list[list[Reason]]:
+        """The parts of the log odds of each value that is not its attribute's default."""
+        regressions, (around, *cues) = self._read(tokens, given)
+        shape = len(given), len(regressions.biases)
+        own, others, *of_cues = (
+            regressions.add_scores(some, np.zeros(shape, np.float32))
+            for some in (*split_off_own(around, given.rows), *cues)
+        )
+        overruled, reasons = self._overruled(given), [list[Reason]() for _ in range(len(given))]
+        first_column = 0
+        for name, values in self._values.items():
+            is_negation = self._negation and self._negation[0] == name
+            for row, value in enumerate(result.attributes[name].tolist()):
+                column = first_column + values.index(value) - 1
+                if is_negation and overruled[row]:
+                    reasons[row].append(Reason(name, _OVERRULED))
+                elif column >= first_column:
+                    parts = [(_cues_in_words(given, row), part[row, column]) for part in of_cues]
+                    parts += [
+                        ("the words around it in its sentence", others[row, column]),
+                        ("its own words, type and heading", own[row, column]),
+                        (f"how seldom training notes say {value}", regressions.biases[column]),
+                    ]
+                    reasons[row] += [Reason(name, words, float(x)) for words, x in parts if x]
+            first_column += len(values) - 1
+        if self._negation and cues and self._negation[0] != "negated":
+            before, after = (spans.attributes["negated"].numbers for spans in (given, result))
+            for row in np.flatnonzero(before != after):
+                verb = "negates it" if after[row] >= 0 else "overrules that cue: it is not negated"
+                reasons[row].append(Reason("negated", f"the learned {self._negation[0]} {verb}"))
+        return reasons
+
+    def _read(self, tokens: Tokens, spans: Spans) -> tuple[Regressions, list[Contexts]]:
+        rows = spans.rows_typed_as(self._known_types)
+        features = [contexts(tokens, rows)] if len(spans) else []
+        if self._with_cues and has_cues(spans):
+            return self._with_cues.regressions, [*features, cue_features(spans)]
+        return self._plain, features
+
+    def _overruled(self, spans: Spans) -> NDArray[np.int8]:
+        if self._with_cues and has_cues(spans):
+            return overruling(spans, self._with_cues.scripts)
+        return np.zeros(len(spans), np.int8)
+
+    def _by_attribute(self, scores: F32s, spans: Spans) -> dict[str, F32s]:
+        """A column for each value. Where a cue overrules, what contradicts it is ruled out, so
+        that the learned attribute and `negated` never disagree."""
+        found = {}
+        for name, values in self._values.items():
+            of_others, scores = np.hsplit(scores, [len(values) - 1])
+            found[name] = np.column_stack([np.zeros(len(spans), np.float32), of_others])
+        if self._negation:
+            name, negative = self._negation
+            says = np.where(np.isin(np.arange(len(self._values[name])), negative), 1, -1)
+            found[name][np.outer(self._overruled(spans), says) < 0] = -np.inf
+        return found
+
     def to_stored(self) -> tuple[Header, Arrays]:
-        arrays: Arrays = {"keys": self._keys, "weights": self._weights, "biases": self._biases}
-        return {"types": self._known_types, "values": self._values}, arrays
+        header: Header = {"types": self._known_types, "values": self._values}
+        if not self._with_cues:
+            return header | {"version": 1}, self._plain.to_arrays()
+        regressions, scripts = self._with_cues
+        arrays = self._plain.to_arrays() | prefixed("with_cues", regressions.to_arrays())
+        return header | {"scripts": scripts}, arrays
 
     @classmethod
     def from_stored(cls, header: Header, arrays: Arrays, options: Options) -> Self:
@@ -71,11 +174,21 @@ class AttributeClassifier(Stage):
         for some in values.values():
             require(isinstance(some, list) and 0 < len(set(some)) == len(some))
             require(all(isinstance(value, str | None) for value in some))
-        keys, columns = take(arrays, "keys", np.uint64, None), column_count(values)
-        require((keys[1:] > keys[:-1]).all())
-        weights = take(arrays, "weights", np.float32, len(keys), columns)
-        return cls(types, values, keys, weights, take(arrays, "biases", np.float32, columns))
+        columns, with_cues = column_count(values), None
+        if header["version"] > 1:
+            require(all(type(kind) is int and 0 <= kind <= LETTER for kind in header["scripts"]))
+            regressions = Regressions.from_arrays(under("with_cues", arrays), columns)
+            with_cues = WithCues(regressions, header["scripts"])
+        return cls(types, values, Regressions.from_arrays(arrays, columns), with_cues)
+
+
+_OVERRULED = "its cue decides, being from your own file or in a script that training never saw"
 
 
 def column_count(values: dict[str, Values]) -> int:
     return sum(len(some) - 1 for some in values.values())
+
+
+def _cues_in_words(spans: Spans, row: int) -> str:
+    holding = [name for name in QUALIFIERS if spans.attributes[name].numbers[row] >= 0]
+    return f"its cues, which say {' and '.join(holding) or 'that it is present'}"

@@ -16,12 +16,18 @@ from picrf._optimize.lbfgs import Settings
 from picrf._progress import log
 from picrf._runtime.jit import F32, I32, U64
 from picrf._runtime.matrices import Matrix
-from picrf._stages.attributes.context import contexts
-from picrf._stages.attributes.stage import AttributeClassifier, Values, column_count
+from picrf._stages.attributes.context import Contexts, contexts
+from picrf._stages.attributes.cues import cue_features, has_cues, scripts_of
+from picrf._stages.attributes.stage import (
+    AttributeClassifier,
+    Regressions,
+    Values,
+    WithCues,
+    column_count,
+)
 from picrf._stages.min_documents import MinDocuments
 from picrf._stages.spans import Spans
 from picrf._stages.training import Training
-from picrf._text.tokens import Tokens
 
 _SETTINGS = Settings(c1=0.0, c2=2.0, delta=1e-3)
 _PSEUDO_COUNT = 8
@@ -34,18 +40,24 @@ def fit(training: Training) -> AttributeClassifier:
     (entities, spans), rule = training.examples(), training.min_documents
     names = training.options.attributes
     values = {name: _values(name, entities, spans.first, rule) for name in names}
-    keys, features = _features(training.tokens, spans, rule)
 
-    weights = np.zeros((len(keys), column_count(values)), np.float32)
-    biases, column = np.zeros(weights.shape[1], np.float32), 0
-    for name, (default, *others) in values.items():
-        given = np.array([_value(entity, name) for entity in entities], object)
-        for value in others:
-            chosen = given == value
-            weights[:, column], bias = _regress(features, chosen, training.threads)
-            biases[column] = bias + _FAVOUR * np.log((given == default).sum() / chosen.sum())
-            column += 1
-    return AttributeClassifier(training.types, values, keys, weights, biases)
+    def regressions(*found: Contexts) -> Regressions:
+        keys, features = _features(found, spans, rule)
+        weights = np.zeros((len(keys), column_count(values)), np.float32)
+        biases, column = np.zeros(weights.shape[1], np.float32), 0
+        for name, (default, *others) in values.items():
+            given = np.array([_value(entity, name) for entity in entities], object)
+            for value in others:
+                chosen = given == value
+                weights[:, column], bias = _regress(features, chosen, training.threads)
+                biases[column] = bias + _FAVOUR * np.log((given == default).sum() / chosen.sum())
+                column += 1
+        return Regressions(keys, weights, biases)
+
+    around, with_cues = contexts(training.tokens, spans.rows), None
+    if has_cues(spans):
+        with_cues = WithCues(regressions(around, cue_features(spans)), scripts_of(training.tokens))
+    return AttributeClassifier(training.types, values, regressions(around), with_cues)
 
 
 def _value(entity: Entity, name: str) -> str | None:
@@ -85,11 +97,13 @@ def _values(name: str, entities: Sequence[Entity], tokens: I32, rule: MinDocumen
     return sorted(values, key=lambda value: (-counts[value], value is not None, value))
 
 
-def _features(tokens: Tokens, spans: Spans, rule: MinDocuments) -> tuple[U64, Matrix]:
+def _features(found: Sequence[Contexts], spans: Spans, rule: MinDocuments) -> tuple[U64, Matrix]:
     """The features' keys in order, and each entity's values."""
-    found = contexts(tokens, spans.rows)
-    keys, numbers = np.unique(found.keys, return_inverse=True)
-    features = sparse.csr_array((found.values, numbers.astype(np.int32), found.bounds))
+    keys, numbers = np.unique(np.concatenate([some.keys for some in found]), return_inverse=True)
+    entities = np.arange(len(spans), dtype=np.int32)
+    rows = np.concatenate([entities.repeat(np.diff(some.bounds)) for some in found])
+    values = np.concatenate([some.values for some in found])
+    features = sparse.csr_array((values, (rows, numbers.astype(np.int32))))
     features.sum_duplicates()
     common = np.flatnonzero(rule.allows_features(rule.by_document(features, spans.first)))
     return keys[common], features[:, common]

@@ -1,0 +1,71 @@
+"""Cues are features of learned attributes, and learned negation has the last word.
+
+Saved models depend on these features.
+"""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picrf._documents import QUALIFIERS
+from picrf._runtime.hashing import UNHASHED
+from picrf._stages.attributes.context import Contexts
+from picrf._stages.spans import Spans
+from picrf._text.alphabet import ALPHABET, DIGIT, SYLLABLE
+from picrf._text.tokens import Tokens
+
+_VERDICT = 4.0
+"""The value of a qualifier's feature. A large value needs only a small weight, which the penalty
+spares, so a few examples teach the model to trust every cue, and many to make exceptions."""
+_WORDS = 1.0
+"""That of the feature for the negation cue's own first word."""
+_RAREST_SCRIPT = 0.001
+"""A script with a smaller share of the tokens counts as lacking."""
+
+_NEGATION_NAMES = ("polarity", "negation", "negated", "assertion", "certainty", "modality")
+_NEGATIVE = ("neg", "negative", "negated", "absent")
+_TRUE = ("true", "yes", "y", "1")
+
+
+def has_cues(spans: Spans) -> bool:
+    return "negation_cue" in spans.columns
+
+
+def cue_features(spans: Spans) -> Contexts:
+    """Each qualifier that holds, and the first word of the cue that negates or affirms."""
+    cue = spans.columns["negation_cue"]
+    holds = [spans.attributes[name].numbers >= 0 for name in QUALIFIERS]
+    rows, features = np.column_stack([*holds, cue["says"] != 0]).nonzero()
+    is_word = features == len(QUALIFIERS)
+    keys = np.where(is_word, cue["key"][rows], (features + 1).astype(np.uint64) * UNHASHED)
+    values = np.where(is_word, _WORDS, _VERDICT).astype(np.float32)
+    return Contexts(keys, values, rows.searchsorted(np.arange(len(spans) + 1)).astype(np.int32))
+
+
+def scripts_of(tokens: Tokens) -> list[int]:
+    """The kinds of letter that the notes are written in."""
+    counts = np.bincount(ALPHABET.kind[tokens.codes[tokens.starts]])
+    common = np.flatnonzero(counts > _RAREST_SCRIPT * len(tokens)).tolist()
+    return [kind for kind in common if kind >= SYLLABLE and kind != DIGIT]
+
+
+def find_negation(values: Mapping[str, Sequence[str | None]]) -> tuple[str, list[int]] | None:
+    """The learned attribute that is negation, if any, and the places of the values that negate."""
+    for n, known in enumerate(_NEGATION_NAMES):
+        words = _NEGATIVE + _TRUE * (n < _NEGATION_NAMES.index("assertion"))
+        for name, own in values.items():
+            if re.sub(r"[\s_-]", "", name).lower() == known:
+                places = [place for place, v in enumerate(own) if v and v.lower() in words]
+                if 0 < len(places) < len(own):
+                    return name, places
+    return None
+
+
+def overruling(spans: Spans, scripts: Collection[int]) -> NDArray[np.int8]:
+    """For each span, 1 or -1 if a cue negates or affirms it whatever was learned, and else 0."""
+    cue = spans.columns["negation_cue"]
+    is_unlearned = np.ones(256, bool)
+    is_unlearned[list(scripts)] = False
+    return cue["says"] * (cue["from_user"] | is_unlearned[cue["script"]])
