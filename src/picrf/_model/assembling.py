@@ -107,8 +107,4 @@ def _pipeline(model: Model | StrPath | None) -> Pipeline:
 def _qualifiers(cues: bool | str) -> Stage | None:
     from picrf._stages.qualifiers.stage import Qualifiers
 
-    try:
-        return Qualifiers.from_cues(cues if isinstance(cues, str) else None) if cues else None
-    except NotImplementedError:
-        log.warning("This picrf has no cues yet, so the model gives no qualifiers.")
-        return None
+    return Qualifiers.from_cues(cues if isinstance(cues, str) else None) if cues else None
