@@ -105,6 +105,9 @@ def whole(notes):
         "[drug 라식스] 대신 다른 약을 [dose 5 mg] 복용했다고 함.",
         "[test#a 칼륨]은 [value>a 3.1], [test#b 나트륨]은 [value>b 131]로 확인됨.",
         "[test#a K] [value>a 3.1], [test Na] pending, [test#b Cl] [value>b 99].",
+        "[test#a Na]/[test#b K]/[test#c Cl] [value>a 131]/[value>b 3.1]/[value>c 99] 확인됨.",
+        "[test#c Hb] [value>c 9], [test#a BUN]/[test#b Cr] [value>a 41] / [value>b 2.6].",
+        "Given [dose>a 5]/[dose>b 80 mg] of [drug#a amlodipine]/[drug#b valsartan].",
     ],
 )
 def test_unseen_words_are_related_in_english_and_korean_order(model, marked):
@@ -224,6 +227,29 @@ def test_the_reasons_are_plain_and_add_up_to_the_log_odds(model):
     assert total == pytest.approx(logit(result.links.confidence.item()), abs=1e-6)
 
 
+def test_a_panels_reasons_name_the_pair_that_was_judged(model):
+    document = note("[test AST]/[test ALT] [value 45]/[value 60]")
+    stage, tokens = pipeline_of(model).stage("relations"), tokenize([document])
+    spans, _ = spans_of(tokens, [document.entities], ["test", "value"])
+    assert stage.explain(tokens, spans, stage.apply(tokens, spans))[2][0][:2] == (
+        'VALUE_OF to "AST"',
+        'they pair off in two lists, and are judged as "45" and "ALT" are',
+    )
+
+
+def test_without_the_words_that_a_reason_quotes_the_relation_is_less_likely(model):
+    def explained(marked):
+        document = note(marked)
+        stage, tokens = pipeline_of(model).stage("relations"), tokenize([document])
+        spans, _ = spans_of(tokens, [document.entities], ["drug", "dose"])
+        return stage.explain(tokens, spans, stage.apply(tokens, spans))[0]
+
+    reasons = explained("Given [dose 5 mg] of [drug Eliquis].")
+    assert {r.words: r.weight for r in reasons}['"of" between them'] > 0
+    without = explained("Given [dose 5 mg] xyz [drug Eliquis].")
+    assert sum(r.weight for r in without) < sum(r.weight for r in reasons)
+
+
 def test_training_counts_what_it_cannot_represent(notes, caplog):
     apart = note("Started [drug#a aspirin]. Given [dose>a 5 mg] of it.")
     far = note(f"[drug#a aspirin] {'[test Hb] ' * 12}[dose>a 5 mg]")
@@ -231,13 +257,15 @@ def test_training_counts_what_it_cannot_represent(notes, caplog):
     unlearned = note("[food#a salt] [dose>a 5 mg]")
     missing = note("[drug#a aspirin] [dose>a 5 mg]")
     missing = replace(missing, entities=missing.entities[1:])
-    documents = [*notes, apart, apart, far, within, unlearned, missing]
+    crossed = note("[drug aspirin]/[drug#a digoxin] [dose>a 5]/[dose 1 mg]")
+    documents = [*notes, apart, apart, far, within, unlearned, missing, crossed]
     with caplog.at_level(logging.INFO, "picrf"):
         alone(documents, relations="DOSE_OF", types="drug,dose,test")
     learned = 1 + sum(label == "DOSE_OF" for d in notes for _, label, _ in said(d.entities))
     for line in [
         f"Learning DOSE_OF from {learned} relations.",
-        "5 more cannot be represented",
+        "6 more cannot be represented",
+        "1 cross the order of a panel",
         "2 join two sentences",
         "1 pass over 12 or more other entities",
         "1 join an entity of a type that is not learned",

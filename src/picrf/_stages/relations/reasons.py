@@ -12,9 +12,15 @@ _LONGEST_QUOTE = 60
 
 
 def reasons(
-    label: str, tokens: Tokens, spans: Spans, source: int, target: int, weights: Sequence[float]
+    label: str,
+    tokens: Tokens,
+    spans: Spans,
+    pair: Sequence[int],
+    stand_in: Sequence[int],
+    weights: Sequence[float],
 ) -> list[Reason]:
     """A reason for each `Group`, whose `weights` these are. The most favourable is first."""
+    source, target = stand_in
 
     def quote(first: int, last: int) -> str:
         start, end = tokens.offsets([first], [last])
@@ -37,9 +43,13 @@ def reasons(
         Group.OWN_WORDS: f"the words {of_source} and {of_target} themselves",
         Group.WORDS_AROUND: "the words and brackets around the two",
     }
-    about = f"{label} to {of_target}"
+    about = f"{label} to {quote(spans.first[pair[1]], spans.last[pair[1]])}"
     ranked = sorted(Group, key=lambda group: -weights[group])
-    return [Reason(about, words[group], weights[group]) for group in ranked]
+    found = [Reason(about, words[group], weights[group]) for group in ranked]
+    if tuple(pair) != (source, target):
+        panel = f"they pair off in two lists, and are judged as {of_source} and {of_target} are"
+        found.insert(0, Reason(about, panel))
+    return found
 
 
 def _counted(number: int, one: str, several: str) -> str:

@@ -10,6 +10,7 @@ from picrf._runtime.hashing import hash_spans, mix
 from picrf._runtime.jit import I32, U64, I32s, kernel
 from picrf._runtime.matrices import ranges
 from picrf._stages.relations.pairs import Pairs, candidate_pairs
+from picrf._stages.relations.panels import Panels
 from picrf._text.alphabet import ALPHABET, DIGIT, SYMBOL, to_codes
 from picrf._text.tokens import Tokens
 
@@ -39,6 +40,7 @@ class Sentences:
         bounds = tokens.sentence_bounds
         self.sentence = (bounds.searchsorted(first, "right") - 1).astype(np.int32)
         opens, closes = bounds[self.sentence], bounds[bounds.searchsorted(last, "right")]
+        self.panels = Panels(tokens, spans, self.sentence)
 
         initials = tokens.codes[tokens.starts]
         kinds = ALPHABET.kind[initials]
@@ -76,11 +78,14 @@ class Sentences:
         self._sides = {name: np.stack([before[name], after[name]]) for name in before}
 
     def pairs(self, joins: NDArray[np.bool_]) -> Iterator[Pairs]:
-        return candidate_pairs(self.type, self.sentence, joins)
+        for pairs in candidate_pairs(self.type, self.sentence, joins):
+            kept = ~self.panels.are_crossed(pairs)
+            if kept.any():
+                yield Pairs(pairs.source[kept], pairs.target[kept])
 
     def describe(self, pairs: Pairs) -> tuple[Columns, dict[str, Bag]]:
         """An entity's *inner* side faces the other of the pair, and its *outer* side faces away."""
-        source, target = pairs
+        source, target = self.panels.stand_ins(pairs)
         forward = source < target
         left, right = np.minimum(source, target), np.maximum(source, target)
         gap = self.first[right] - self.last[left] - 1
@@ -111,7 +116,7 @@ class Sentences:
         followed = places + 1 < items[1][owners]
         owners, places = owners[followed], places[followed]
         bags["bigram_between"] = Bag(owners, joined(self._items[places], self._items[places + 1]))
-        return columns | _rivals(source, forward, gap, self.type[target]), bags
+        return columns | _rivals(pairs.source, forward, gap, self.type[target]), bags
 
     def _between(self, left: NDArray[Any], right: NDArray[Any]) -> tuple[I32, I32]:
         """The range of tokens between two entities."""

@@ -42,7 +42,7 @@ class Relations(Stage):
     def apply(self, tokens: Tokens, spans: Spans) -> Spans:
         found = [
             (*pairs, np.full(len(parts), number, np.int32), confidence(parts))
-            for number, (pairs, parts) in enumerate(self._find(tokens, spans))
+            for number, (pairs, _, parts) in enumerate(self._find(tokens, spans))
         ]
         source, target, numbers, confidences = map(np.concatenate, zip(*found, strict=True))
         order = np.lexsort([target, source])
@@ -52,21 +52,29 @@ class Relations(Stage):
     def explain(self, tokens: Tokens, given: Spans, result: Spans) -> list[list[Reason]]:
         """A source has its relations' reasons. Those of one relation add up to its log odds."""
         by_row: list[list[Reason]] = [[] for _ in range(len(result))]
-        for label, (pairs, parts) in zip(self._classifiers, self._find(tokens, given), strict=True):
-            for source, target, weights in zip(*pairs, parts.tolist(), strict=True):
-                by_row[source] += reasons(label, tokens, given, source, target, weights)
+        for label, found in zip(self._classifiers, self._find(tokens, given), strict=True):
+            pairs, stand_ins, parts = found
+            for real, *judged, weights in zip(
+                zip(*pairs, strict=True), *stand_ins, parts.tolist(), strict=True
+            ):
+                by_row[real[0]] += reasons(label, tokens, given, real, judged, weights)
         return by_row
 
-    def _find(self, tokens: Tokens, spans: Spans) -> Iterator[tuple[Pairs, F64s]]:
-        """`Classifier.find` for each relation type, by the rows of `spans`. Spans of other types
-        than training's are plain words, as they were there."""
+    def _find(self, tokens: Tokens, spans: Spans) -> Iterator[tuple[Pairs, Pairs, F64s]]:
+        """`Classifier.find` for each relation type, and between its results the pairs' stand-ins,
+        by the rows of `spans`. Spans of other types than training's are plain words, as there."""
         typed = spans.rows_typed_as(self._known_types)
         rows = np.flatnonzero(typed[:, 2] < len(self._known_types)).astype(np.int32)
         rows = rows[np.lexsort(typed[rows].T[::-1])]
         sentences = Sentences(tokens, typed[rows])
         for classifier in self._classifiers.values():
-            (source, target), parts = classifier.find(sentences)
-            yield Pairs(rows[source], rows[target]), parts
+            pairs, parts = classifier.find(sentences)
+            source, target = sentences.panels.stand_ins(pairs)
+            yield (
+                Pairs(rows[pairs.source], rows[pairs.target]),
+                Pairs(rows[source], rows[target]),
+                parts,
+            )
 
     def to_stored(self) -> tuple[Header, Arrays]:
         arrays: Arrays = {}

@@ -79,6 +79,10 @@ def _gold(label: str, entities: Sequence[Entity], sentences: Sentences, training
                     misfits[f"pass over {REACH} or more other entities"] += 1
                 else:
                     gold.add((source, target))
+    pairs = np.array(list(gold), np.int32).reshape(-1, 2)
+    for source, target in pairs[sentences.panels.are_crossed(Pairs(*pairs.T))].tolist():
+        misfits["cross the order of a panel such as AST/ALT 45/60"] += 1
+        gold.remove((source, target))
 
     why = "".join(f"\n  {n:,} {reason}" for reason, n in misfits.most_common())
     if not gold:
