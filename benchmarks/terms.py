@@ -22,6 +22,7 @@ from benchmarks.codes import seconds_to_tag
 from benchmarks.corpora import DATA
 
 FEW, MANY = 1000, 1_000_000
+FLAGS = "--always", "--codes"
 
 
 def made_up_terms(medic: Path) -> list[str]:
@@ -66,12 +67,11 @@ def main() -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
         few, many = (write_list(folder / f"{n}.csv", terms[:n]) for n in (FEW, MANY))
-        for flag in ("--always", "--codes"):  # Compiles the kernels, if they are not yet.
-            assemble(flag, few, folder / "model")
+        for flag in FLAGS:  # Compiles the kernels, if they are not yet.
+            assemble(flag, few, folder / f"{FEW}{flag}")
         print("| List | Seconds | Peak GB | File MB |\n|---|---|---|---|")
-        for flag, path in (("--always", few), ("--always", many), ("--codes", many)):
-            cells = assemble(flag, path, folder / f"{path.stem}{flag}")
-            print(f"| `{flag}`, {int(path.stem):,} terms | {cells} |", flush=True)
+        for flag in FLAGS:
+            print(f"| `{flag}` | {assemble(flag, many, folder / f'{MANY}{flag}')} |", flush=True)
         # Without cues, whose time would hide that of matching.
         models = [picrf.assemble(folder / f"{n}--always", cues=False) for n in (FEW, MANY)]
 

@@ -49,11 +49,32 @@ def test_a_list_as_saved_gives_the_same_model(corpus, tmp_path, row):
     ("content", "message"),
     [
         (b"\n\n", "holds no terms"),
-        ("aspirin\n타이레놀".encode("cp949"), "line 2: not UTF-8"),
-        ("aspirin".encode("utf-16-le"), "not UTF-8"),
+        ("aspirin\n타이레놀".encode("cp949"), "Save it as UTF-8"),
+        ("aspirin".encode("utf-16-le"), "Save it as UTF-8"),
         (b"aspirin\n" + b"a " * 65, "line 2: a term may have up to 64 tokens"),
     ],
 )
 def test_a_bad_list_is_named(corpus, tmp_path, content, message):
     with pytest.raises(PicrfError, match=message):
         trained(corpus, tmp_path / "terms.txt", content)
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "row"),
+    [
+        ("terms.csv", "term,code\n", "{},N05CF02\n"),
+        ("terms.txt", "term,code\n", "{},N05CF02\n"),
+        ("terms.tsv", "Code\tTerm\n", "N05CF02\t{}\n"),
+        ("CONCEPT.csv", "concept_id\tconcept_name\tinvalid_reason\n", "1\t{}\t\n"),
+    ],
+)
+def test_a_table_gives_the_terms_of_its_column(corpus, tmp_path, caplog, name, header, row):
+    content = header + "".join(map(row.format, corpus[0]))
+    model = trained(corpus, tmp_path / name, content.encode())
+    assert found(model, "어제 타이레놀을 말함") == [("타이레놀", "drug")]
+    assert "none of its terms" not in caplog.text
+
+
+def test_a_list_that_matches_nothing_is_warned_of(corpus, tmp_path, caplog):
+    trained(corpus, tmp_path / "terms.txt", f"{corpus[0][0]},N05CF02\n".encode())
+    assert "terms.txt: none of its terms occurs in the notes" in caplog.text

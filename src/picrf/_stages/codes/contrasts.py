@@ -38,6 +38,11 @@ _RIVALS = (
 )
 """On each line, patterns of words or of Korean word parts that rule each other out."""
 _NEGATION = re.compile("^non|^without$|^anti|비|무")
+_GENERAL = re.compile(
+    "disease|disorder|syndrome|failure|infection|injury|pain|fracture|cancer|tumor|carcinoma|"
+    "acute|chronic|질환|장애|증후군|부전|감염|손상|통증|골절|암|종양|급성|만성"
+)
+"""Alone, these name no particular disease."""
 _PATTERNS = [
     (kind, re.compile(rival)) for kind, line in enumerate(_RIVALS) for rival in line.split()
 ]
@@ -51,7 +56,9 @@ Mark = tuple[int, str]
 
 def contradict(one: Words, other: Words) -> bool:
     """Whether just one name is negated, or each has what the other lacks of one kind: a number, a
-    lone letter as in `hepatitis B`, or a rival."""
+    lone letter as in `hepatitis B`, or a rival. Or the other makes a general word particular."""
+    if len(one) < len(other) and all(map(_GENERAL.fullmatch, one)):
+        return True
     ours, theirs = _marks(one), _marks(other)
     if ours == theirs:
         return False

@@ -2,6 +2,9 @@
 
 import re
 
+import numpy as np
+from numpy.typing import NDArray
+
 from picrf._features.abbreviations import find_definitions
 from picrf._features.sources import Strings
 from picrf._stages.spans import Spans
@@ -9,6 +12,7 @@ from picrf._text.alphabet import ALPHABET
 from picrf._text.tokens import Tokens
 
 _SHORT_FORM = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]*[A-Z][A-Za-z0-9]*")
+_ABBREVIATION = re.compile(r"(?=.*[A-Z].*[A-Z])[A-Za-z0-9-]{2,10}")
 
 
 def texts_of(tokens: Tokens, firsts: object, lasts: object) -> list[str]:
@@ -34,6 +38,40 @@ def spelled_out(tokens: Tokens, spans: Spans, texts: list[str]) -> list[str]:
         text if text.islower() or note not in by_note else _expanded(text, by_note[note])
         for note, text in zip(notes, texts, strict=True)
     ]
+
+
+def lenders(tokens: Tokens, spans: Spans, has_code: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """For each span, the one whose code it takes. That is itself, except for an abbreviation with
+    no code that its note pairs with a coded entity of its type, one of the two in brackets.
+
+    No letters are compared, so this reads `만성 신부전(CKD)` and `CKD (chronic kidney disease)`.
+    """
+    rows = np.arange(len(spans))
+    closing = spans.last[1:] + 1
+    is_pair = (spans.first[1:] == spans.last[:-1] + 2) & (closing < len(tokens))
+    (outer,) = (is_pair & (np.diff(spans.type) == 0) & np.diff(has_code)).nonzero()
+    opening, closing = spans.last[outer] + 1, closing[outer]
+    outer = outer[
+        (tokens.codes[tokens.starts[opening]] == ord("("))
+        & (tokens.codes[tokens.starts[closing]] == ord(")"))
+        & (tokens.note_of[opening - 1] == tokens.note_of[closing])
+    ]
+    if not len(outer):
+        return rows
+
+    def mentions(rows: NDArray[np.intp]) -> list[tuple[str, int, int]]:
+        texts = texts_of(tokens, spans.first[rows], spans.last[rows])
+        notes, types = tokens.note_of[spans.first[rows]].tolist(), spans.type[rows].tolist()
+        return list(zip(texts, notes, types, strict=True))
+
+    shorts, longs = outer + has_code[outer], outer + ~has_code[outer]
+    defined: dict[tuple[str, int, int], int] = {}
+    for short, long in zip(mentions(shorts), longs.tolist(), strict=True):
+        if _ABBREVIATION.fullmatch(short[0]):
+            defined.setdefault(short, long)
+    (uncoded,) = (~has_code).nonzero()
+    rows[uncoded] = list(map(defined.get, mentions(uncoded), uncoded.tolist()))
+    return rows
 
 
 def _expanded(text: str, defined: dict[str, str]) -> str:

@@ -14,7 +14,10 @@ from picrf._runtime.jit import U64
 
 Words = list[str]
 
-_WORD = re.compile(r"[가-힣]+|[^\W\d_가-힣]+|\d+(?:\.\d+)?|[+<>≤≥%]|-(?<=[^\W\d]-|\(-)(?!\s*\w)")
+_WORD = re.compile(
+    r"[가-힣]+|[^\W\d_가-힣]+|\d+(?:\.\d+)?|[+<>≤≥%]"
+    r"|-(?<=[^\W\d]-|\(-)(?!\s*\w)|-(?<=\b[a-z]{2}-)(?= )"
+)
 """Letters, a number, or a sign that tells names apart, as in `ER+` and `ER-`."""
 _POSSESSIVE = re.compile(r"['’]s\b")
 
@@ -30,6 +33,13 @@ _ALIKE = (
     "muscle muscular myo",
     "eye ocular",
     "skin cutaneous",
+    "intestine intestinal bowel",
+    "artery arterial",
+    "vein venous",
+    "vision visual",
+    "hearing auditory",
+    "hemorrhage hemorrhagic bleeding",
+    "anomaly abnormality malformation defect",
     "disease disorder pathy dysfunction damage injury impairment disturbance toxicity toxic",
     "neoplasm tumor cancer",
     "1 i",
@@ -45,6 +55,7 @@ _SUFFIX = re.compile(r"(?<=....)(?:icity|ical|ic|ia|ion|ive|ed|ing|al|ous|osis|o
 _SOUND_ALIKE = str.maketrans("ᅢᅤᅨᅫᅬᄁᄄᄈᄊᄍ", "ᅦᅦᅦᅰᅰᄀᄃᄇᄉᄌ")
 """Korean letters that are often written for each other: ㅐ, ㅒ and ㅖ for ㅔ, ㄲ for ㄱ."""
 _BETWEEN_HANGUL = re.compile(" (?<=[\u1100-\u11ff] )(?=[\u1100-\u11ff])")
+_TYPO_LETTERS = 7
 
 
 def words_of(name: str) -> Words:
@@ -67,6 +78,15 @@ def loose_form(words: Words) -> str:
     without its spaces, which writers place freely."""
     form = " " + "".join(map(_stem, words))
     return form if form.isascii() else _BETWEEN_HANGUL.sub("", form)
+
+
+def is_typo(form: str, name: str) -> bool:
+    """Of two loose forms: whether one letter is wrong, missing or extra, or two are swapped."""
+    if len(name.strip()) < _TYPO_LETTERS:
+        return False
+    same = next((n for n, (a, b) in enumerate(zip(form, name, strict=False)) if a != b), 0)
+    ours, theirs = form[same:], name[same:]
+    return ours[1:] in (theirs, theirs[1:]) or theirs in (theirs[:1] + ours, ours[1::-1] + ours[2:])
 
 
 @lru_cache(2**16)

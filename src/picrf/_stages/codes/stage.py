@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from picrf._options import Options
 from picrf._runtime.container import Arrays, require, under
 from picrf._runtime.jit import F64, I32
-from picrf._stages.codes.long_forms import spelled_out, texts_of
+from picrf._stages.codes.long_forms import lenders, spelled_out, texts_of
 from picrf._stages.codes.term_codes import TermCodes
 from picrf._stages.codes.vocabulary import Vocabulary
 from picrf._stages.spans import Categorical, Spans
@@ -19,6 +20,9 @@ from picrf._text.tokens import Tokens
 if TYPE_CHECKING:
     from picrf._stages.training import Training
 
+_BORROWED_CONFIDENCE = 0.7
+"""At most. What stands beside an abbreviation may be only its kind: `폐암(NSCLC)`."""
+
 
 class _Links(NamedTuple):
     """By span. One has a term or an entry, or neither."""
@@ -28,6 +32,8 @@ class _Links(NamedTuple):
     confidence: F64
     names: list[str]
     """What was looked up in the vocabulary."""
+    lenders: NDArray[np.intp]
+    """The span whose code it takes."""
 
 
 @dataclass(frozen=True)
@@ -76,19 +82,23 @@ class Codes(Stage):
             terms = table.find(tokens, spans.rows_typed_as(table.labels))
             entries[terms >= 0] = -1
             confidence[terms >= 0] = 1 / self.term_codes.choices[terms[terms >= 0]]
-        return _Links(terms, entries, confidence, names)
+        rows = lenders(tokens, spans, (terms >= 0) | (entries >= 0))
+        most = np.where(rows == np.arange(len(rows)), 1, _BORROWED_CONFIDENCE)
+        return _Links(terms[rows], entries[rows], np.minimum(confidence[rows], most), names, rows)
 
     def explain(self, tokens: Tokens, given: Spans, result: Spans) -> list[list[Reason]]:
         links, reasons = self._links(tokens, given), []
         labels = given.rows_typed_as(self.vocabulary.labels if self.vocabulary else ())[:, 2]
-        for row, text in enumerate(texts_of(tokens, given.first, given.last)):
-            words = []
+        texts = texts_of(tokens, given.first, given.last)
+        for row, lender in enumerate(links.lenders.tolist()):
+            words, name = [], texts[lender]
             if self.term_codes and links.terms[row] >= 0:
                 words = self.term_codes.explain(links.terms[row])
             elif self.vocabulary:
-                words = self.vocabulary.explain(links.names[row], labels[row])
-                if links.names[row] != text:
-                    words.insert(0, f'the note spells it out as "{links.names[row]}"')
+                name = links.names[lender]
+                words = self.vocabulary.explain(name, labels[row])
+            if name != texts[row]:
+                words.insert(0, f'the note spells it out as "{name}"')
             reasons.append([Reason("code", each) for each in words])
         return reasons
 

@@ -23,7 +23,7 @@ _BITS = 18
 """Trigrams are hashed to numbers of this size."""
 _TILT = 0.6
 _POSTINGS, _NAMES_PER_POSTING = 3000, 25
-_SHORTLIST, _BEST = 24, 4
+_SHORTLIST, _BEST = 24, 8
 _END, _SPACE = ord(END), ord(" ")
 
 
@@ -48,11 +48,16 @@ class Trigrams(NamedTuple):
             bounds, grams, posting_bounds, postings, weights, _scales(bounds, grams, weights)
         )
 
-    def nearest(self, mentions: str, labels: I32s, label_of: I32) -> tuple[I32s, F32s]:
-        """For each mention a few names, best first and then -1, and their similarities. A name's
-        label must be one of the two in the mention's row of `labels`."""
+    def nearest(self, mentions: str, labels: I32s, label_of: I32) -> tuple[I32s, F32s, F32s]:
+        """For each mention a few names, best first and then -1; their similarities; and their
+        *overlaps*, the greater of the two ratios. A name's label must be one of the two in the
+        mention's row of `labels`."""
         workspace = np.zeros(len(self.scales), np.float32), np.zeros(2**_BITS, np.uint8)
-        return _nearest(self, label_of, *_trigrams(to_codes(mentions)), labels, *workspace)
+        bounds, grams = _trigrams(to_codes(mentions))
+        names, similarities = _nearest(self, label_of, bounds, grams, labels, *workspace)
+        # The ratios differ by the ratio of the two weights, which is that of their scales.
+        ratios = (_scales(bounds, grams, self.weights)[:, None] / self.scales[names]) ** (1 / _TILT)
+        return names, similarities, similarities * np.maximum(ratios**_TILT, ratios ** (_TILT - 1))
 
 
 @kernel

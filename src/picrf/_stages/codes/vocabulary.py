@@ -11,13 +11,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from picrf._runtime.container import Arrays, prefixed, require, take, under
-from picrf._runtime.jit import F64, I32, U8, U64, kernel
+from picrf._runtime.jit import F64, I32, U8, U64, F64s, I32s, kernel
 from picrf._stages.codes.contrasts import contradict
-from picrf._stages.codes.spelling import Words, keys_of, loose_form, plain_form, words_of
+from picrf._stages.codes.spelling import Words, is_typo, keys_of, loose_form, plain_form, words_of
 from picrf._stages.codes.texts import Texts
 from picrf._stages.codes.trigrams import END, Trigrams
 from picrf._stages.stage import Header
 from picrf._stages.terms.table import ANY_LABEL, Origins, stored_names
+from picrf._text.alphabet import to_codes
 
 MENTION, FIRST_NAME, SYNONYM = range(3)
 """The kinds of entry. A code's first name is that of its first row in the lists."""
@@ -26,11 +27,17 @@ _CONFIDENCE = (0.97, 0.92, 0.85)
 """In an equal name with one code, by kind."""
 _ROW_VOTES = 0.1
 """What a list's row counts for, beside one training document that gives the name a code."""
-_SIMILARITIES, _NEAR_CONFIDENCES = (0.55, 0.8, 1.0), (0.25, 0.55, 0.8)
+_SIMILARITIES, _NEAR_CONFIDENCES = (0.5, 0.8, 1.0), (0.25, 0.55, 0.8)
 """The confidence in a near name is interpolated. Under the first similarity there is no code."""
-_MENTION_BONUS = 0.1
-"""In choosing among near names: a code that the site's notes have used is likelier."""
-_TYPO_SIMILARITY, _TYPO_LETTERS = 0.75, 7
+_LEAST_CONFIDENCE = 0.25
+"""Nor is there under this, which a near name with rivals may have."""
+_LEAST_OVERLAP = 0.7
+"""One name must nearly hold the other. `colon cancer` and `lung cancer` each say something else."""
+_BONUSES = (0.1, 0.05, 0)
+"""By kind, in choosing among near names: the site's own wording is likeliest, then a first name."""
+_TEMPERATURE = 0.05
+"""A near name votes for its code with exp(similarity / this)."""
+_TYPO_SIMILARITY = 0.8
 _LONGEST_ACRONYM, _LONGEST_MENTION = 4, 300
 
 
@@ -82,56 +89,63 @@ class Vocabulary:
         # One letter makes another acronym, so those must be equal.
         rest = [n for n in np.flatnonzero(entries < 0).tolist() if not _is_acronym(names[n])]
         if rest:
-            near, similarity[rest] = self._nearest([words[n] for n in rest], labels[rest])
+            near, similarity[rest], votes = self._nearest([words[n] for n in rest], labels[rest])
             keys = np.where(near < 0, np.uint64(0), self.keys[near])
             entries[rest], shares = self._choose(keys, labels[rest])
-            confidence[rest] = shares * np.interp(
-                similarity[rest], _SIMILARITIES, _NEAR_CONFIDENCES
-            )
+            nearness = np.interp(similarity[rest], _SIMILARITIES, _NEAR_CONFIDENCES)
+            confidence[rest] = shares * votes * nearness
+            entries[rest] = np.where(confidence[rest] >= _LEAST_CONFIDENCE, entries[rest], -1)
+            confidence[entries < 0] = np.nan
         return Found(entries, confidence.round(3), similarity)
 
     def _choose(self, keys: U64, labels: I32) -> tuple[I32, F64]:
         firsts = self.keys.searchsorted(keys).astype(np.int32)
         return _vote(self.keys, self.code_of, self.label_of, self.documents, keys, firsts, labels)
 
-    def _nearest(self, mentions: list[Words], labels: I32) -> tuple[I32, F64]:
-        """For each, the best entry that is near enough and does not contradict it, or -1."""
-        forms = list(map(loose_form, mentions))
+    def _nearest(self, mentions: list[Words], labels: I32) -> tuple[I32, F64, F64]:
+        """For each, an entry that is near enough and does not contradict it, or -1; its similarity;
+        and its code's share of the near names' votes. The code with the most votes wins."""
+        near, scores = self._near_names(list(map(loose_form, mentions)), labels)
+        bonuses = np.take(_BONUSES, self.kinds[near])
+        weights = (scores >= _SIMILARITIES[0]) * np.exp((scores + bonuses) / _TEMPERATURE)
+        codes, keys = self.code_of[near], self.keys[near]
+        # A name's own several codes are no rivals here: `_choose` shares among them.
+        agree = (codes[:, :, None] == codes[:, None]) | (keys[:, :, None] == keys[:, None])
+        best = np.zeros(len(near), int)
+        undecided = np.arange(len(near))
+        while len(undecided := undecided[weights[undecided].any(axis=1)]):
+            own = weights[undecided]
+            votes = (agree[undecided] * own[:, None]).sum(axis=2)
+            best[undecided] = np.lexsort([own, votes * (own > 0)])[:, -1]
+            names = self.names.pick(near[undecided, best[undecided]])
+            pairs = zip(undecided.tolist(), names, strict=True)
+            undecided = undecided[[contradict(mentions[n], words_of(name)) for n, name in pairs]]
+            weights[undecided, best[undecided]] = 0
+        chosen, totals = (np.arange(len(near)), best), weights.sum(axis=1)
+        shares = (agree[chosen] * weights).sum(axis=1) / totals.clip(min=1)
+        return np.where(totals > 0, near[chosen], -1), scores[chosen].clip(max=1), shares
+
+    def _near_names(self, forms: list[str], labels: I32) -> tuple[I32s, F64s]:
+        """A few entries for each loose form, and their similarities."""
         fitting = np.column_stack([labels, np.full_like(labels, ANY_LABEL)])
         for label in self.unlisted:
             fitting[labels == label] = label
-        near, scores = self.trigrams.nearest(END.join([*forms, ""]), fitting, self.label_of)
-        bonuses = (self.kinds[near] == MENTION) * _MENTION_BONUS
-        entries, similarity = np.full(len(forms), -1, np.int32), np.full(len(forms), np.nan)
-        for n, row in enumerate(zip(near.tolist(), scores.tolist(), bonuses.tolist(), strict=True)):
-            ranked = []
-            for entry, score, bonus in zip(*row, strict=True):
-                if entry >= 0 and score < _TYPO_SIMILARITY and self._is_typo(forms[n], entry):
-                    score = _TYPO_SIMILARITY
-                if score >= _SIMILARITIES[0]:
-                    ranked.append((-score - bonus, entry, score))
-            for _, entry, score in sorted(ranked):
-                if not contradict(mentions[n], words_of(self.names[entry])):
-                    entries[n], similarity[n] = entry, min(score, 1)
-                    break
-        return entries, similarity
+        mentions = END.join([*forms, ""])
+        near, scores, overlaps = self.trigrams.nearest(mentions, fitting, self.label_of)
+        scores[overlaps < _LEAST_OVERLAP] = 0
+        # In a short name, one wrong letter spoils too many trigrams.
+        starts, ends = self._form_bounds[near], self._form_bounds[near + 1] - 1
+        lengths = np.array([len(form) for form in forms])[:, None]
+        doubtful = (near >= 0) & (scores < _TYPO_SIMILARITY) & (abs(ends - starts - lengths) <= 1)
+        for n, rank in np.argwhere(doubtful).tolist():
+            if is_typo(forms[n], self.loose_forms[starts[n, rank] : ends[n, rank]]):
+                scores[n, rank] = _TYPO_SIMILARITY
+        return near, scores.astype(float)
 
     @cached_property
-    def _forms(self) -> list[str]:
-        return self.loose_forms.split(END)
-
-    def _is_typo(self, form: str, entry: int) -> bool:
-        """Whether one letter is wrong, missing or extra, or two are swapped. In a short name that
-        spoils too many trigrams."""
-        other = self._forms[entry]
-        if abs(len(form) - len(other)) > 1 or len(other.strip()) < _TYPO_LETTERS:
-            return False
-        same = next((n for n, (a, b) in enumerate(zip(form, other, strict=False)) if a != b), 0)
-        ours, theirs = form[same:], other[same:]
-        return ours[1:] in (theirs, theirs[1:]) or theirs in (
-            theirs[:1] + ours,
-            ours[1::-1] + ours[2:],
-        )
+    def _form_bounds(self) -> I32:
+        ends = np.flatnonzero(to_codes(self.loose_forms) == ord(END))
+        return np.append(0, ends + 1).astype(np.int32)
 
     def explain(self, name: str, label: int) -> list[str]:
         labels = np.array([label], np.int32)
@@ -190,7 +204,8 @@ class Vocabulary:
             header["unlisted"],
             bool(header["concept_ids"]),
         )
-        _ = vocabulary.trigrams  # Now, so that forked processes share them and no note waits.
+        # Now, so that forked processes share them and no note waits.
+        _ = vocabulary.trigrams, vocabulary._form_bounds
         return vocabulary
 
 

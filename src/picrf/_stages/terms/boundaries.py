@@ -8,8 +8,9 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from picrf._runtime.jit import I32, U8, U32, I32s, helper, kernel
-from picrf._text.alphabet import ALPHABET, SYLLABLE, from_codes
+from picrf._runtime.jit import I32, U8, U32, U64, I32s, helper, kernel
+from picrf._text.alphabet import ALPHABET, SYLLABLE, Alphabet, from_codes
+from picrf._text.short_words import is_among, short_words
 from picrf._text.tokenizer import JOINED, NEW_LINE
 from picrf._text.tokens import Tokens
 
@@ -33,7 +34,7 @@ _LETTER = r"[^\W\d_\u1100-\u11ff\u3040-\u9fff가-힣]"
 # By the number of syllables that the term begins or ends with: what must hold at that edge.
 _BEGINS = {
     1: re.compile(r"(?<![^\W_])"),
-    2: re.compile(r"(?<![가-힣])|(?<=및)|(?<=[가-힣][은는을를의와과한성측])"),
+    2: re.compile(r"(?<![가-힣])|(?<=및)|(?<=\w[은는을를의와과한른성측형])"),
     3: re.compile(r"(?<![비무항])"),
 }
 _ENDS = {
@@ -47,6 +48,8 @@ _ENDS_INSIDE_WORD = re.compile(
     rf"(?<={_LETTER}|\d){_LETTER}|(?<={_LETTER})(?<!{_LETTER}{{4}})(?!\d+\.\d)\d"
 )
 """A number may follow a word, as in `Lasix40mg`, and a decimal anything, as in `Hb9.2`."""
+_PREFIXES, _HYPHENS = short_words("non anti"), short_words("- ‐ –")
+"""`non-Hodgkin lymphoma` is no `Hodgkin lymphoma`, as `비당뇨병` is no `당뇨병`."""
 
 _BREAK = r"(?:\r\n|[\n\v\f\x85\u2028]|\r(?!\n))"
 _ENDS_ITEM = re.compile(rf"\u2029|{_BREAK}\s*{_BREAK}|{_BREAK}\s*[A-Z][a-z]")
@@ -68,7 +71,8 @@ def stand_alone(tokens: Tokens, runs: I32s) -> NDArray[np.bool_]:
         is_broken = breaks.searchsorted(firsts, "right") < breaks.searchsorted(lasts, "right")
         for run in doubtful[is_broken & passes[doubtful]].tolist():
             passes[run] = _is_wrapped(text, tokens, *runs[run, :2].tolist())
-    return passes
+    words = _PREFIXES, _HYPHENS, tokens.codes, ALPHABET, tokens.starts, tokens.ends
+    return passes & ~_follow_a_prefix(*words, tokens.gaps, runs).view(bool)
 
 
 def _begins(text: str, start: int, end: int) -> bool:
@@ -111,6 +115,29 @@ def _are_set_apart(codes: U32, kinds: U8, starts: I32, gaps: U8, runs: I32s) -> 
         for token in range(first + 1, last + 1):
             apart[n] &= gaps[token] != NEW_LINE
     return apart
+
+
+@kernel
+def _follow_a_prefix(
+    prefixes: U64,
+    hyphens: U64,
+    codes: U32,
+    alphabet: Alphabet,
+    starts: I32,
+    ends: I32,
+    gaps: U8,
+    runs: I32s,
+) -> U8:
+    """Whether each run comes after one of the prefixes on its line, with or without a hyphen."""
+    follows = np.zeros(len(runs), np.uint8)
+    for n in range(len(runs)):
+        token = runs[n, 0]
+        while gaps[token] != NEW_LINE and token > runs[n, 0] - 2:
+            token -= 1
+            if not is_among(hyphens, codes, alphabet, starts[token], ends[token]):
+                follows[n] = is_among(prefixes, codes, alphabet, starts[token], ends[token])
+                break
+    return follows
 
 
 @helper

@@ -23,6 +23,9 @@ ANY_LABEL = -1
 
 _LONGEST_ACRONYM = 4
 _CAPITAL = ord("A")
+_ANY_CASE, _ACRONYM, _MAGNESIUM = range(3)
+"""A term's *casing*. `Mg` is in every panel of labs, and `mg` after every dose."""
+_MG = tuple(map(ord, "Mg"))
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class Origins:
 
 class TermTable:
     """Distinct terms, each for one of `labels` or for any. Letter case and spacing do not count,
-    except that an *acronym*, of up to four letters and all in capitals, is only found in capitals.
+    except that an *acronym*, of up to four letters and all in capitals, is only found in capitals,
+    and `Mg` only as `Mg`.
     """
 
     def __init__(self, keys: U64, labels: Sequence[str], origins: Origins) -> None:
@@ -113,8 +117,8 @@ def _term_keys(
     found = np.empty(len(rows), np.uint64)
     for n in range(len(rows)):
         first, last = rows[n, 0], rows[n, 1]
-        is_acronym = _is_acronym(codes, alphabet, starts[first], ends[last])
-        found[n] = _term_key(phrase_key(keys, first, last), is_acronym, rows[n, 2])
+        casing = _casing(codes, alphabet, starts[first], ends[last])
+        found[n] = _term_key(phrase_key(keys, first, last), casing, rows[n, 2])
     return found
 
 
@@ -122,31 +126,33 @@ def _term_keys(
 def _find(
     table: U64, codes: U32, alphabet: Alphabet, starts: I32, ends: I32, keys: U64, rows: I32s
 ) -> I32:
-    """An acronym's own row comes before that of the same letters in any case: `MG`, then `Mg`."""
+    """An acronym's own row comes before that of the same letters in any case: `ALL`, `all`."""
     terms = np.full(len(rows), -1, np.int32)
     for n in range(len(rows)):
         first, last = rows[n, 0], rows[n, 1]
         phrase = phrase_key(keys, first, last)
-        for is_acronym in range(_is_acronym(codes, alphabet, starts[first], ends[last]), -1, -1):
+        for casing in (_casing(codes, alphabet, starts[first], ends[last]), _ANY_CASE):
             for label in (np.int64(rows[n, 2]), ANY_LABEL):
                 if terms[n] < 0:
-                    slot = slot_of(table, _term_key(phrase, is_acronym, label))
+                    slot = slot_of(table, _term_key(phrase, casing, label))
                     terms[n] = np.int64(table[slot + VALUE]) if table[slot] else -1
     return terms
 
 
 @helper
-def _term_key(phrase: np.uint64, is_acronym: int, label: int) -> np.uint64:
-    return mix(phrase, np.uint64(2 * (label + 1) + is_acronym))
+def _term_key(phrase: np.uint64, casing: int, label: int) -> np.uint64:
+    return mix(phrase, np.uint64(3 * (label + 1) + casing))
 
 
 @helper
-def _is_acronym(codes: U32, alphabet: Alphabet, start: int, end: int) -> int:
+def _casing(codes: U32, alphabet: Alphabet, start: int, end: int) -> int:
+    if end - start == 2 and codes[start] == _MG[0] and codes[start + 1] == _MG[1]:
+        return _MAGNESIUM
     letters = 0
     for place in range(start, end):
         kind = alphabet.kind[codes[place]]
         if kind == SYLLABLE or kind > DIGIT:
             letters += 1
             if letters > _LONGEST_ACRONYM or alphabet.shape[codes[place]] != _CAPITAL:
-                return 0
-    return 1 if letters else 0
+                return _ANY_CASE
+    return _ACRONYM if letters else _ANY_CASE
