@@ -172,9 +172,9 @@ def test_why_not_on_the_command_line():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["secret fever"], "as --text"),
+        (["secret fever"], "a note"),
         (["secret" * 100], "as --text"),
-        (["MODEL", "secret fever"], "as --text"),
+        (["MODEL", "secret fever"], "a note"),
         (["MODEL", "--text", "secret", "fever", "secret"], "in quotes"),
         (["MODEL", "--text", "secret", "--why-not", "secrets"], "does not occur"),
         (["MODEL", "--text", "secret", "--why-not", " "], "1 to 200 characters"),

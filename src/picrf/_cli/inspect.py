@@ -12,7 +12,7 @@ _TOP = 8
 
 def inspect(
     model: ModelPath,
-    strays: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    strays: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="--text TEXT")] = None,
     text: Annotated[
         str | None,
         typer.Option(
