@@ -1,6 +1,7 @@
 """Reasons in plain words, and "why not?". A stated reason must really be a cause."""
 
 import json
+import random
 import re
 import unicodedata
 from dataclasses import replace
@@ -12,6 +13,7 @@ from running import demo_model, run
 from scipy.special import expit
 
 import picrf
+from picrf import Document, Entity
 from picrf._demo import unseen_notes
 from picrf._model import pipeline_of
 from picrf._model.explain import Explainer, explain, occurrences
@@ -112,6 +114,46 @@ def test_removing_its_other_mention_takes_away_just_its_stated_weight(model):
     assert stated > 1
     assert weight(alone, "its other mentions") == 0
     assert mentioned.score.log_odds - alone.score.log_odds == pytest.approx(stated, abs=1e-3)
+
+
+def made_up_words(count):
+    chance = random.Random(0)
+    return ["".join(chance.choices("abcdefghiklmnoprstuz", k=7)) for _ in range(count)]
+
+
+def drug_note(number, text, word):
+    """The word is a drug in the notes with even numbers."""
+    start = text.index(word)
+    return Document(number, text, [Entity(start, start + len(word), "drug")][number % 2 :])
+
+
+def test_a_term_of_the_dictionary_is_found_for_that_reason(tmp_path):
+    *words, listed, unlisted = made_up_words(122)
+    (tmp_path / "terms.txt").write_text("\n".join([*words[::2], listed]))
+    notes = [drug_note(n, f"Given {word} today", word) for n, word in enumerate(words)]
+    model = picrf.train(notes, dictionary=tmp_path / "terms.txt", threads=1)
+    (why,) = explain(model, f"Given {listed} today")
+    assert why.reasons[0].words == "the dictionary that the model was trained with"
+    assert model.tag(f"Given {unlisted} today") == []
+
+
+def test_an_entity_under_a_telling_heading_is_found_for_that_reason():
+    *words, new = made_up_words(121)
+    texts = [f"{heading}:\nIt was then given as {{}} today" for heading in ("Drugs", "Notes")]
+    notes = [drug_note(n, texts[n % 2].format(word), word) for n, word in enumerate(words)]
+    model = picrf.train(notes, threads=1)
+    (why,) = explain(model, texts[0].format(new))
+    assert weight(why, "the heading above it") > 1
+    assert model.tag(texts[1].format(new)) == []
+
+
+def test_an_encoders_part_is_one_reason(monkeypatch):
+    pytest.importorskip("transformers")
+    monkeypatch.setenv("PICRF_ENCODER", str(SAVED / "tiny"))
+    explanations = explain(picrf.load(SAVED / "encoder.picrf"), NOTE)
+    assert any(weight(why, "the encoder's reading") for why in explanations)
+    for why in explanations:
+        assert expit(weight(why, "")) == pytest.approx(why.entity.confidence, abs=2e-5)
 
 
 def test_a_missed_phrase_names_the_stage_that_dropped_each_candidate(model):
