@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from assembled import NOTE as LISTED_NOTE
+from assembled import assembled, every_stage, lists_alone, trained
 from planted import planted_notes
 from running import demo_model, run
 from scipy.special import expit
@@ -15,6 +17,7 @@ from scipy.special import expit
 import picrf
 from picrf import Document, Entity
 from picrf._demo import unseen_notes
+from picrf._formats.jsonl import entity_fields
 from picrf._model import pipeline_of
 from picrf._model.explain import Explainer, explain, occurrences
 
@@ -154,6 +157,69 @@ def test_an_encoders_part_is_one_reason(monkeypatch):
     assert any(weight(why, "the encoder's reading") for why in explanations)
     for why in explanations:
         assert expit(weight(why, "")) == pytest.approx(why.entity.confidence, abs=2e-5)
+
+
+def about(model, text, phrase, subject):
+    """The phrase's entity, and the reasons for one thing that is said of it."""
+    why = next(why for why in explain(model, text) if why.entity.text == phrase)
+    return why.entity, [reason for reason in why.reasons if reason.about == subject]
+
+
+def test_removing_the_stated_row_of_a_list_takes_away_the_entity_or_its_code():
+    rows = ["term,label,code\n", "zzq,drug,A1\n", "Keytruda,drug,L01\n"]
+    model, text = assembled(None, always="".join(rows)), "zzq 후 Keytruda를 투여함"
+    for subject in ("entity", "code"):
+        _, (reason,) = about(model, text, "Keytruda", subject)
+        assert reason.words.endswith("(always.csv, line 3)")
+        assert reason.weight is None
+    shorter = assembled(None, always="".join(rows[:2]))
+    assert [entity.text for entity in shorter.tag(text)] == ["zzq"]
+
+
+def test_removing_the_stated_name_takes_away_the_code():
+    rows = ["term,code\n", "복통,R10.4\n", "diarrhea,R19.7\n"]
+    always = "term,label\n복통,symptom\nDiarrhea,symptom\n"
+    model = assembled(None, always=always, codes="".join(rows))
+    entity, reasons = about(model, "has Diarrhea", "Diarrhea", "code")
+    assert entity.code == "R19.7"
+    assert "(codes.csv, line 3)" in " ".join(reason.words for reason in reasons)
+    assert assembled(None, always=always, codes="".join(rows[:2])).tag("Diarrhea")[0].code is None
+
+
+def test_the_lists_are_named_when_they_drop_what_the_model_found(model):
+    text = "복통으로 내원함. 기침 있음."
+    listed = assembled(model, never="기침\n", always="term,label\n복통으로 내원,visit\n")
+    assert [entity.text for entity in model.tag(text)] == ["복통", "기침"]
+    assert [candidates(listed, text, phrase)[0].verdict for phrase in ("복통", "기침")] == [
+        'Dropped by the term lists: it overlaps "복통으로 내원" (visit), which wins.',
+        "Dropped by the term lists: it is on the --never list.",
+    ]
+
+
+def test_parting_a_dose_from_its_drug_weakens_the_relation():
+    near, far = "퇴원약: aspirin 100 mg", "퇴원약: aspirin was stopped and then she took 100 mg"
+    dose, reasons = about(trained(), near, "100 mg", 'DOSE_OF to "aspirin"')
+    confidence = dose.relations[0].confidence
+    assert expit(sum(reason.weight for reason in reasons)) == pytest.approx(confidence, abs=1e-5)
+    assert sum(reason.weight for reason in reasons if "nothing between" in reason.words) > 0
+    entities = [Entity(5, 12, "medication"), Entity(len(far) - 6, len(far), "dose")]
+    _, parted = trained().annotate(Document(1, far, entities))
+    assert all(relation.confidence < confidence for relation in parted.relations)
+
+
+@pytest.mark.parametrize("made", [every_stage, lists_alone])
+def test_inspect_takes_any_stages_and_prints_no_feature_code(made, tmp_path):
+    made().save(path := tmp_path / "m.picrf")
+    assert ", ".join(made().describe()["stages"]) in run("inspect", path).out.decode()
+    printed = run("inspect", path, "--text", LISTED_NOTE).out.decode()
+    assert "code: L01FF02" in printed
+    assert not CODE.search(printed)
+    entities = json.loads(run("inspect", path, "--text", LISTED_NOTE, "--json").out)["entities"]
+    for fields, entity in zip(entities, made().tag(LISTED_NOTE), strict=True):
+        assert fields.items() >= entity_fields(entity).items()
+        assert {"features", "precursor", "precursor_score"} < fields.keys()
+    missed = run("inspect", path, "--text", LISTED_NOTE, "--why-not", "기침").out.decode()
+    assert ("only listed terms" if made is lists_alone else "--never list") in missed
 
 
 def test_a_missed_phrase_names_the_stage_that_dropped_each_candidate(model):

@@ -1,7 +1,11 @@
 import json
 import unicodedata
+from pathlib import Path
+from typing import NamedTuple
 
+import assembled
 import pytest
+from running import run
 from serving import serving
 
 import picrf
@@ -52,3 +56,24 @@ def service(model_path):
     pytest.importorskip("fastapi")
     with serving(model_path) as url:
         yield url
+
+
+class Case(NamedTuple):
+    model: picrf.Model
+    path: Path
+    text: str
+    entities: list
+    """From the command line."""
+
+
+@pytest.fixture(scope="session", params=["every_stage", "lists_alone"])
+def case(request, tmp_path_factory):
+    """A note, with a model that says more of an entity than its span."""
+    model, path = getattr(assembled, request.param)(), tmp_path_factory.mktemp("case") / "m.picrf"
+    model.save(path)
+    path.with_name("note.txt").write_text(assembled.NOTE, "utf-8")
+    (record,) = run("tag", path, path.with_name("note.txt")).records
+    said = {key for entity in record["entities"] for key in (*entity, *entity["attributes"])}
+    assert {"code", "code_confidence"} <= said
+    assert ("relations" in said) == (request.param == "every_stage")
+    return Case(model, path, assembled.NOTE, record["entities"])

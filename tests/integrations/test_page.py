@@ -173,6 +173,21 @@ def test_a_negated_entity_is_plainly_different_and_has_a_key(page):
     expect(page.locator("#qualifiers")).to_contain_text("negated said to be absent")
 
 
+def test_the_page_shows_and_explains_what_every_stage_gives(visit, running, case):
+    page = visit(running.enter_context(serving_here(case.model)))
+    paste(page, case.text)
+    assert highlights(page) == places(case.model.tag(case.text))
+    assert "code L01FF02 (1.00)" in written(page)
+    assert any(words.startswith("DOSE_OF → aspirin") for words in written(page)) == bool(
+        case.model.relation_types
+    )
+    for mark, why in zip(page.locator("mark").all(), explain(case.model, case.text), strict=True):
+        mark.click()
+        expect(quote(page)).to_have_text(why.entity.text)
+        shown = page.locator("article").first.locator(".row > :first-child").all_text_contents()
+        assert set(shown) >= {reason.words for reason in why.reasons} != set()
+
+
 def test_a_stopped_service_is_seen_from_far_down_and_the_page_recovers(visit, running, model):
     port = running.enter_context(serving_here(model))
     page = visit(port)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from serving import serving
+from serving import serving, serving_here
 
 from picrf._formats.jsonl import entity_fields
 
@@ -27,6 +27,20 @@ def test_the_command_line_python_and_the_service_agree(client, model, texts, exp
     assert [client.post("/tag", json={"text": t}).json()["entities"] for t in texts] == expected
     notes = client.post("/tag-many", json={"texts": texts}).json()["notes"]
     assert [note["entities"] for note in notes] == expected
+
+
+def test_answers_carry_all_that_the_stages_give_as_the_schema_says(case):
+    from picrf._integrations.service.schema import TaggedNote
+
+    with (
+        serving_here(case.model) as port,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client,
+    ):
+        answer = client.post("/tag", json={"text": case.text}).json()
+        assert client.post("/tag-many", json={"texts": [case.text]}).json() == {"notes": [answer]}
+        assert client.get("/model").json()["stages"] == case.model.describe()["stages"]
+    assert answer == {"entities": case.entities}
+    assert TaggedNote.model_validate(answer).model_dump(exclude_unset=True) == answer
 
 
 def test_a_threshold_leaves_out_the_less_confident(client, texts, expected):

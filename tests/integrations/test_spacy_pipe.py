@@ -1,3 +1,4 @@
+import json
 import pickle
 import shutil
 from pathlib import Path
@@ -43,6 +44,16 @@ def test_entities_are_those_of_the_command_line(model_path, texts, expected):
         assert [doc.text for doc in docs] == texts
         assert [fields(doc.ents) for doc in docs] == expected
         assert [fields(doc.spans["picrf"]) for doc in docs] == expected
+
+
+def test_spans_carry_all_that_the_stages_give(case):
+    nlp = pipeline(case.path)
+    sent = Doc(nlp.vocab).from_bytes(nlp(case.text).to_bytes())
+    for doc in (nlp(case.text), sent):
+        # What spaCy sends between processes has tuples for lists.
+        assert json.loads(json.dumps(fields(doc.ents))) == case.entities
+        assert [span.kb_id_ for span in doc.ents] == [e.get("code", "") for e in case.entities]
+    assert nlp.pipe_labels["picrf"] == list(case.model.types)
 
 
 def test_worker_processes_keep_entities_and_context(model_path, texts, expected):

@@ -68,6 +68,18 @@ def test_entities_are_those_of_the_command_line_and_match_substring(
     assert in_order(rows, "quotes")[: len(texts)] == [[e["text"] for e in n] for n in expected]
 
 
+def test_the_struct_grows_only_for_codes_or_relations_or_when_asked(spark, model, case):
+    def fields(tagged):
+        return tagged.schema["entities"].dataType.elementType.names
+
+    notes = frame(spark, [case.text])
+    released = ["start", "end", "label", "text", "confidence", "attributes"]
+    absent = {"section": None, "code": None, "code_confidence": None, "relations": []}
+    assert fields(tag(notes, model)) == released
+    assert fields(tag(notes, model, wide=True)) == [*released, *absent]
+    assert in_order(tag(notes, case.path).collect()) == [[absent | e for e in case.entities]]
+
+
 def test_column_names_and_a_threshold(spark, model, texts, expected):
     least = sorted(entity["confidence"] for entity in expected[0])[3]
     notes = frame(spark, texts[:1]).withColumnRenamed("text", "기록.본문")

@@ -186,7 +186,7 @@ class Explainer:
         if rivals:
             best = max(rivals, key=lambda rival: dropper.result.confidence[dropper.rows[rival]])
             return f"it overlaps {quoted(self._entity(best, 1).text)} ({best.label}), which wins"
-        return "it is on the list of terms never to tag"
+        return "it is on the --never list"
 
     def _never_proposed(self, first: int, last: int) -> Explanation:
         label, probability, score = self._scores.of_tokens(first, last)

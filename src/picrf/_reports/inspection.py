@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
+from picrf._documents import QUALIFIERS, Entity
 from picrf._evaluation.inspection import Inspection, Precursors
 from picrf._model.explain import Explanation, Miss
 from picrf._model.scores import quoted
@@ -63,16 +64,23 @@ def decisions(why: Explanation) -> Iterator[Decision]:
     entity, groups = why.entity, defaultdict(list)
     for about, words, weight in why.reasons:
         groups[about].append((words, weight))
-    values = {**entity.attributes, "section": entity.section, "code": entity.code}
-    titles = {about: f"{about}: {v}" for about, v in values.items() if v not in (None, "true")}
-    titles["entity"] = entity.label
     for about, reasons in groups.items():
         weights = [weight for _, weight in reasons if weight is not None]
         yield Decision(
-            titles.get(about, about),
+            _outcome(about, entity),
             sorted(reasons, key=lambda reason: -inf if reason[1] is None else -reason[1]),
             sum(weights) if weights else None,
         )
+
+
+def _outcome(about: str, entity: Entity) -> str:
+    """What was decided, as a title. It may be that a qualifier does not hold, despite its cue."""
+    if about == "entity":
+        return entity.label
+    value = {**entity.attributes, "section": entity.section, "code": entity.code}.get(about)
+    if value is None and about in (*QUALIFIERS, "code"):
+        return "no code" if about == "code" else f"not {about}"
+    return about if value in (None, "true") else f"{about}: {value}"
 
 
 def _types(facts: dict[str, Any]) -> Table:
