@@ -79,6 +79,16 @@ def test_lists_alone_are_scored_and_gold_codes_are_not_handed_to_the_model(lists
     )
 
 
+def test_a_qualifier_is_scored_wherever_gold_has_it(lists_alone):
+    text = "No fever. No rash. Cough. Mother has cough."
+    truths = {(3, 8): "true", (13, 17): "true", (19, 24): "yes", (37, 42): "false"}
+    gold = [Entity(*span, "sign", attributes={"Negated": truth}) for span, truth in truths.items()]
+    scores = picrf.evaluate(lists_alone, [Document("a", text, gold)]).attributes
+    assert list(scores) == ["negated"]
+    both = scores["negated"]["true"]
+    assert (counts(both.gold_spans), counts(both.end_to_end)) == ((2, 2, 3), (1, 1, 3))
+
+
 def test_lists_alone_get_no_advice_on_thresholds(lists_alone, tmp_path):
     lists_alone.save(model := tmp_path / "lists.picrf")
     picrf.write([Document("a", "fever", [Entity(0, 5, "sign")])], gold := tmp_path / "gold.jsonl")

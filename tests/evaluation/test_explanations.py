@@ -20,6 +20,7 @@ from picrf._demo import unseen_notes
 from picrf._formats.jsonl import entity_fields
 from picrf._model import pipeline_of
 from picrf._model.explain import Explainer, explain, occurrences
+from picrf._reports.inspection import decisions
 
 SAVED = Path(__file__).parents[1] / "model" / "saved"
 ODD = "Presented with odd tingling and nausea. Knee scan showed a cyst."
@@ -178,12 +179,58 @@ def test_removing_the_stated_row_of_a_list_takes_away_the_entity_or_its_code():
 
 def test_removing_the_stated_name_takes_away_the_code():
     rows = ["term,code\n", "복통,R10.4\n", "diarrhea,R19.7\n"]
-    always = "term,label\n복통,symptom\nDiarrhea,symptom\n"
+    always = "term,label\n복통,symptom\ndiarrhea,symptom\ndiarrhoea,symptom\n"
     model = assembled(None, always=always, codes="".join(rows))
-    entity, reasons = about(model, "has Diarrhea", "Diarrhea", "code")
-    assert entity.code == "R19.7"
-    assert "(codes.csv, line 3)" in " ".join(reason.words for reason in reasons)
-    assert assembled(None, always=always, codes="".join(rows[:2])).tag("Diarrhea")[0].code is None
+    shorter = assembled(None, always=always, codes="".join(rows[:2]))
+    for phrase, words in [("Diarrhea", "its name"), ("diarrhoea", 'nearest name is "diarrhea"')]:
+        entity, (reason,) = about(model, f"has {phrase}", phrase, "code")
+        assert entity.code == "R19.7"
+        assert words in reason.words
+        assert "(codes.csv, line 3)" in reason.words
+        assert shorter.tag(f"has {phrase}")[0].code is None
+
+
+@pytest.mark.parametrize(
+    ("text", "subject", "cue"),
+    [
+        ("She denies cough and 발열.", "negated", "denies"),
+        ("발열(-)", "negated", "-"),
+        ("r/o 발열", "uncertain", "r/o"),
+        ("Return if 발열 develops.", "hypothetical", "if"),
+        ("History of 발열.", "historical", "History of"),
+        ("어머니 발열", "family", "어머니"),
+        ("Allergies: 발열", "allergy", "Allergies"),
+        ("과거력:\n발열", "section", "과거력"),
+    ],
+)
+def test_removing_the_stated_cue_takes_away_the_qualifier_or_the_section(text, subject, cue):
+    entity, (reason,) = about(lists_alone(), text, "발열", subject)
+    assert f'"{cue}"' in reason.words
+    assert subject in entity.attributes or (subject == "section" and entity.section)
+    (plain,) = lists_alone().tag(text.replace(cue, ""))
+    assert (plain.attributes, plain.section) == ({}, None)
+
+
+def test_removing_the_strongest_reason_takes_away_a_learned_attribute(model):
+    """With cues that reason is the cue, and in a model from before them the words around it."""
+    for each, words in [(trained(), "its cues"), (model, "the words around it")]:
+        entity, reasons = about(each, "No fever.", "fever", "POLARITY")
+        assert entity.attributes["POLARITY"] == "NEG"
+        assert sum(reason.weight for reason in reasons) > 0
+        assert words in max(reasons, key=lambda reason: reason.weight).words
+        assert [entity.attributes for entity in each.tag("Presented with fever.")] == [{}]
+
+
+def test_a_cue_that_learned_negation_overrules_is_not_titled_negated():
+    def note(number, text, **attributes):
+        start = text.index("fever")
+        return Document(number, text, [Entity(start, start + 5, "sign", attributes=attributes)])
+
+    notes = [note(n, f"Day {n}: no fever", POLARITY="NEG") for n in range(15)]
+    notes += [note(n, f"Day {n}: never fever") for n in range(15, 45)]
+    (why,) = explain(picrf.train(notes, attributes="POLARITY", threads=1), "Day 3: never fever")
+    assert why.entity.attributes == {}
+    assert [decision.title for decision in decisions(why)] == ["sign", "not negated"]
 
 
 def test_the_lists_are_named_when_they_drop_what_the_model_found(model):
@@ -268,6 +315,16 @@ def test_feature_codes_are_printed_only_when_asked_for():
     assert '"발열" itself' in printed
     assert not CODE.search(printed)
     assert CODE.search(run("inspect", RELEASED, "--text", NOTE, "--top", 3).out.decode())
+
+
+def test_reasons_wrap_to_fit_a_narrow_terminal(monkeypatch):
+    def printed(columns):
+        monkeypatch.setenv("COLUMNS", str(columns))
+        return run("inspect", RELEASED, "--text", ODD).out.decode().replace("─", "")
+
+    narrow, wide = printed(50), printed(100)
+    assert max(map(len, narrow.splitlines())) <= 50 < max(map(len, wide.splitlines()))
+    assert narrow.split() == wide.split()
 
 
 def test_why_not_on_the_command_line():

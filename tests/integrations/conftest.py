@@ -74,6 +74,6 @@ def case(request, tmp_path_factory):
     path.with_name("note.txt").write_text(assembled.NOTE, "utf-8")
     (record,) = run("tag", path, path.with_name("note.txt")).records
     said = {key for entity in record["entities"] for key in (*entity, *entity["attributes"])}
-    assert {"code", "code_confidence"} <= said
+    assert {"code", "code_confidence", "section", "negated", "family"} <= said
     assert ("relations" in said) == (request.param == "every_stage")
     return Case(model, path, assembled.NOTE, record["entities"])

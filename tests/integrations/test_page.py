@@ -100,6 +100,17 @@ def test_highlights_sit_right_after_emoji_and_hangul(page, model, texts):
         assert highlights(page) == places(model.tag(text)) != []
 
 
+def test_hangul_has_a_font(page):
+    """Without one, every syllable is the same empty box."""
+    drawn = """syllable => {
+        const pen = document.createElement('canvas').getContext('2d');
+        pen.font = getComputedStyle(document.getElementById('tagged')).font;
+        pen.fillText(syllable, 10, 50);
+        return pen.canvas.toDataURL();
+    }"""
+    assert page.evaluate(drawn, "복") != page.evaluate(drawn, "통")
+
+
 def test_markup_in_a_note_stays_text(page, model):
     text = '<img src=x onerror="alert(1)"> 복통<b>과 구토</b>로 내원함 &amp; '
     text += "</p><script>alert(2)</script>"
@@ -177,7 +188,7 @@ def test_the_page_shows_and_explains_what_every_stage_gives(visit, running, case
     page = visit(running.enter_context(serving_here(case.model)))
     paste(page, case.text)
     assert highlights(page) == places(case.model.tag(case.text))
-    assert "code L01FF02 (1.00)" in written(page)
+    assert {"code L01FF02 (1.00)", "§ family history", "family", "negated"} <= set(written(page))
     assert any(words.startswith("DOSE_OF → aspirin") for words in written(page)) == bool(
         case.model.relation_types
     )

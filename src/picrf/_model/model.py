@@ -137,12 +137,6 @@ class Model:
         tokens = self._pipeline.tokenize(notes)
         return entities_by_note(tokens, self._pipeline.run(tokens, threshold))
 
-    def _trained_on(self, documents: Iterable[Document]) -> bool:
-        return self._pipeline.trained_on(documents)
-
-    def _assign_attributes(self, note: Document, entities: Sequence[Entity]) -> list[Entity]:
-        return self.annotate(Document(note.id, note.text, entities, tokens=note.tokens))
-
 
 def pipeline_of(model: Model) -> Pipeline:
     """For picrf's own outer layers, which work on columns and stages."""

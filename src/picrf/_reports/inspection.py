@@ -9,6 +9,7 @@ from picrf._documents import QUALIFIERS, Entity
 from picrf._evaluation.inspection import Inspection, Precursors
 from picrf._model.explain import Explanation, Miss
 from picrf._model.scores import quoted
+from picrf._reports.marks import qualifiers
 from picrf._reports.parts import Cell, Report, Shaded, Table, counted, headings, settings, signed
 
 WEIGHTS = "A weight above zero speaks in favour. Together they give the confidence, in log odds."
@@ -151,6 +152,6 @@ def _reasons(why: Explanation, features: int) -> Table:
         lines = reasons if total is None else [*reasons, ("in all", total)]
         for place, (words, weight) in enumerate(lines):
             rows.append(["" if place else about, "" if weight is None else signed(weight), words])
-    title = f"{' '.join(entity.text.split())} ({entity.start}-{entity.end}): {entity.label}"
-    title += f", confidence {entity.confidence:.2f}"
-    return Table(title, ["About", "Weight", "Reason"], rows, why.verdict, words=(0, 2))
+    facts = [entity.label, *qualifiers(entity), f"confidence {entity.confidence:.2f}"]
+    title = f"{' '.join(entity.text.split())} ({entity.start}-{entity.end}): {', '.join(facts)}"
+    return Table(title, ["About", "Weight", "Reason"], rows, why.verdict, words=(0, 2), wraps=True)

@@ -86,7 +86,7 @@ def show(reports: Sequence[Report]) -> None:
             if isinstance(part, Table):
                 console.print()
                 say(part.title, "bold")
-                console.print(_drawn(part))
+                console.print(_drawn(part), width=width if part.wraps else None)
                 say(part.note, "dim")
 
 
@@ -100,7 +100,10 @@ def _drawn(table: Table) -> RichTable:
         pad_edge=False,
     )
     for column, name in enumerate(table.header):
-        drawn.add_column(_text(name), justify="left" if column in table.words else "right")
+        if column in table.words:
+            drawn.add_column(_text(name), overflow="fold")
+        else:
+            drawn.add_column(_text(name), justify="right", no_wrap=True)
     for rows in (table.rows, table.totals):
         for row in rows:
             drawn.add_row(*map(_text, row))

@@ -35,6 +35,8 @@ class Table:
     """The columns that hold words, and so align left."""
     first: Sequence[int] = ()
     """The columns that a page moves to the front, where a narrow window shows them."""
+    wraps: bool = False
+    """Whether its words wrap to fit a terminal."""
 
     @property
     def page_order(self) -> list[int]:
