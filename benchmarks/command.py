@@ -1,0 +1,257 @@
+"""Measure `picrf tag` as a whole process, and print the table as Markdown.
+
+    python -m benchmarks.command [ROW...] [--repeats N] [--folder DIR]
+
+Run it from the checkout, on Linux, with the machine idle. `serial` needs py-spy, and `medspacy`
+needs medspaCy. The sides of a ratio take turns, and the result is the median of their ratios.
+"""
+
+import argparse
+import csv
+import filecmp
+import os
+import subprocess
+import sys
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import median
+
+import picrf
+from benchmarks import million
+from benchmarks.corpora import DATA, FIVE_TYPES, Inputs
+from benchmarks.speed.report import machine
+from picrf._demo import training_notes
+
+RELEASE = "b14d954"
+"""The commit of version 0.1."""
+COPIES = 10
+OUTPUTS = {"CSV": "csv", "Parquet": "parquet", "JSON Lines": "jsonl"}
+CORES = 16
+
+_ROOT = Path(__file__).resolve().parents[1]
+_PICRF = (sys.executable, "-m", "picrf")
+
+Row = tuple[str, str, str, str]
+"""The work, picrf's figure, what it is against, and the result."""
+
+
+@dataclass
+class Bench:
+    """The model and the notes that rows share, each made when it is first needed."""
+
+    inputs: Inputs
+    repeats: int
+
+    def path(self, name: str) -> Path:
+        return self.inputs.folder / name
+
+    def table(self, name: str, header: Iterable[str], rows: Iterable[Iterable[object]]) -> Path:
+        with self.path(name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([header, *rows])
+        return self.path(name)
+
+    @cached_property
+    def model(self) -> Path:
+        """The default model for MACCROBAT-5."""
+        documents = self.inputs.documents("MACCROBAT-5", "train")
+        picrf.train(documents, types=FIVE_TYPES).save(self.path("maccrobat.picrf"))
+        return self.path("maccrobat.picrf")
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self.inputs.texts_to_tag()
+
+    @cached_property
+    def notes(self) -> Path:
+        return self.table("notes.csv", ("id", "text"), enumerate(self.texts * COPIES))
+
+    @cached_property
+    def one_note(self) -> Path:
+        return self.table("one.csv", ("id", "text"), enumerate(self.texts[:1]))
+
+    def tag(self, notes: Path, output: str, threads: int) -> tuple[object, ...]:
+        return ("tag", self.model, notes, "-o", self.path(output), "--threads", threads)
+
+
+def formats(bench: Bench) -> Iterator[Row]:
+    """The command, less its start-up on one note, against `tag_many` and against one thread."""
+    times = defaultdict(list)
+    for _ in range(bench.repeats):
+        seconds, entities = _tag_many(bench.model, bench.texts * COPIES)
+        times["tag_many"].append(seconds)
+        for name, suffix in OUTPUTS.items():
+            start_up = _timed(*_PICRF, *bench.tag(bench.one_note, f"one-out.{suffix}", 2))
+            for threads in (2, 1):
+                whole = _timed(*_PICRF, *bench.tag(bench.notes, f"out.{suffix}", threads))
+                times[name, threads].append(whole - start_up)
+        if _rows_in(bench.path("out.csv")) != entities:
+            sys.exit("The command and tag_many found different numbers of entities.")
+    for name in OUTPUTS:
+        ours, work = times[name, 2], f"{COPIES * len(bench.texts):,} notes, CSV to {name}"
+        many, alone = times["tag_many"], times[name, 1]
+        yield work, _shown(ours), f"`tag_many`, {_shown(many)}", f"{_ratio(ours, many)} as long"
+        yield work, _shown(ours), f"One thread, {_shown(alone)}", f"{_ratio(alone, ours)} faster"
+
+
+def serial(bench: Bench) -> Iterator[Row]:
+    """What cannot run in parallel: all that is done in order (reading, the journal, the file), and
+    whatever holds the GIL within a chunk's work. Amdahl's law gives the gain from more cores."""
+    every, holding = (_samples(bench, flag) for flag in ("--idle", "--gil"))
+    share = (every["in order"] + holding["chunk"]) / every.total()
+    parts = f"{every['in order'] / every.total():.1%} in order"
+    yield (
+        "Share of CSV to CSV that is serial",
+        f"{share:.1%}",
+        f"{parts}, {holding['chunk'] / every.total():.1%} under the GIL",
+        f"{1 / (share + (1 - share) / CORES):.1f}× on {CORES} cores, predicted",
+    )
+
+
+def short_notes(bench: Bench) -> Iterator[Row]:
+    """Whole processes, once. Each side trains its own default model on the demo's notes."""
+    count = 10_000 if bench.inputs.quick else 1_000_000
+    notes, corpus, release = map(bench.path, ("short.jsonl", "demo.jsonl", RELEASE))
+    million.write_notes(notes, count)
+    picrf.write(training_notes(), corpus)
+    if not release.exists():
+        archive = subprocess.check_output(
+            ["git", "archive", f"--prefix={RELEASE}/", RELEASE, "src"], cwd=_ROOT
+        )
+        subprocess.run(["tar", "-x"], input=archive, cwd=release.parent, check=True)
+    times, model, output = [], bench.path("demo.picrf"), bench.path("short-out.jsonl")
+    for tree in (_ROOT, release):
+        _timed(*_PICRF, "train", corpus, "-o", model, tree=tree)
+        output.unlink(missing_ok=True)
+        times.append([_timed(*_PICRF, "tag", model, notes, "-o", output, "--threads=2", tree=tree)])
+    output.unlink()
+    ours, theirs = times
+    work = f"{count:,} short notes, JSON Lines, whole process"
+    yield work, _shown(ours), f"Version 0.1, {_shown(theirs)}", f"{_ratio(theirs, ours)} faster"
+
+
+def medspacy(bench: Bench) -> Iterator[Row]:
+    """From MACCROBAT-5's training mentions as a list of terms to a table with qualifiers, once and
+    on one thread. picrf's time is that of `assemble` and `tag --wide` together."""
+    labels = {
+        " ".join(entity.text.lower().split()): entity.label
+        for document in bench.inputs.documents("MACCROBAT-5", "train")
+        for entity in document.entities
+        if entity.label in FIVE_TYPES and len(entity.text) > 2 and not entity.fragments
+    }
+    terms, texts = bench.table("terms.csv", ("term", "label"), labels.items()), bench.texts[::2]
+    notes = bench.table("half.csv", ("id", "text"), enumerate(texts))
+    model, tables = bench.path("terms.picrf"), [bench.path("ours.csv"), bench.path("theirs.csv")]
+    assemble = (*_PICRF, "assemble", "--always", terms, "-o", model)
+    _timed(*assemble)  # In case there is anything to compile.
+    ours = _timed(*assemble)
+    ours += _timed(*_PICRF, "tag", model, notes, "-o", tables[0], "--wide", "--threads=1")
+    theirs = _timed(sys.executable, "-m", "benchmarks.medspacy_job", terms, notes, tables[1])
+    yield (
+        f"{len(labels):,} terms and their qualifiers in {len(texts):,} notes, whole job",
+        f"{_shown([ours])}, {_rows_in(tables[0]):,} rows",
+        f"medspaCy, {_shown([theirs])}, {_rows_in(tables[1]):,} rows",
+        f"{_ratio([theirs], [ours])} faster",
+    )
+
+
+def resume(bench: Bench) -> Iterator[Row]:
+    """A run on two threads that is killed three times, against an unbroken one on one thread."""
+    unbroken, resumed = bench.path("unbroken.csv"), bench.path("resumed.csv")
+    _timed(*_PICRF, *bench.tag(bench.notes, unbroken.name, 1))
+    for leftover in resumed.parent.glob(f"{resumed.name}*"):
+        leftover.unlink()
+    arguments, partial = bench.tag(bench.notes, resumed.name, 2), Path(f"{resumed}.tagged.partial")
+    for share in million.KILLS:
+        million.kill_at(share * unbroken.stat().st_size, partial, *arguments)
+    _timed(*_PICRF, *arguments)
+    result = "The same bytes" if filecmp.cmp(unbroken, resumed, False) else "**Other bytes**"
+    work = f"CSV to CSV, killed {len(million.KILLS)} times and resumed"
+    yield work, f"{resumed.stat().st_size:,} bytes", "An unbroken run", result
+
+
+ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "formats": formats,
+    "serial": serial,
+    "million": short_notes,
+    "medspacy": medspacy,
+    "resume": resume,
+}
+
+
+def _tag_many(path: Path, texts: list[str]) -> tuple[float, int]:
+    """On two threads, with the code loaded and the word cache empty."""
+    picrf.load(path).tag(texts[0])
+    model, began = picrf.load(path), time.perf_counter()
+    entities = sum(map(len, model.tag_many(texts, threads=2)))
+    return time.perf_counter() - began, entities
+
+
+def _samples(bench: Bench, flag: str) -> Counter[str]:
+    """py-spy's samples of a run on one thread, less those of imports and of loading kernels."""
+    profile = bench.path("profile.txt")
+    spy = (Path(sys.executable).with_name("py-spy"), "record", flag, "-f", "raw", "-r", 400)
+    _timed(*spy, "-o", profile, "--", *_PICRF, *bench.tag(bench.notes, "out.csv", 1))
+    counts: Counter[str] = Counter()
+    for line in profile.read_text("utf-8").splitlines():
+        stack, count = line.rsplit(" ", 1)
+        if "Job.run " in stack and "importlib" not in stack and ".ready " not in stack:
+            counts["chunk" if "Job._tag " in stack else "in order"] += int(count)
+    return counts
+
+
+def _timed(*command: object, tree: Path = _ROOT) -> float:
+    """The seconds that a process takes, with the picrf of that source tree."""
+    settings = {"PYTHONPATH": str(tree / "src"), "PYTHONDONTWRITEBYTECODE": ""}
+    began = time.perf_counter()
+    result = subprocess.run(
+        list(map(str, command)), cwd=_ROOT, env=os.environ | settings, capture_output=True
+    )
+    if result.returncode:
+        sys.exit(result.stderr.decode()[-2000:])
+    return time.perf_counter() - began
+
+
+def _rows_in(table: Path) -> int:
+    with table.open(encoding="utf-8", newline="") as file:
+        return sum(1 for _ in csv.reader(file)) - 1
+
+
+def _shown(seconds: list[float]) -> str:
+    """The median, and half the range."""
+    spread = f" ±{(max(seconds) - min(seconds)) / 2 / median(seconds):.0%}" if seconds[1:] else ""
+    return f"{median(seconds):.1f} s{spread}"
+
+
+def _ratio(above: list[float], below: list[float]) -> str:
+    return f"{median(a / b for a, b in zip(above, below, strict=True)):.2f}×"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.command", description=__doc__)
+    add = parser.add_argument
+    add("rows", nargs="*", help=f"any of {', '.join(ROWS)}; by default all")
+    add("--repeats", type=int, default=3, metavar="N", help="runs of formats (default 3)")
+    add("--quick", action="store_true", help="use a twentieth of each corpus, as a smoke test")
+    add("--data", type=Path, default=DATA, help="the folder of the corpora")
+    add("--folder", type=Path, default=Path("build/command"), help="needs about 1 GB")
+    arguments = parser.parse_args()
+    for name in set(arguments.rows) - ROWS.keys():
+        parser.error(f"there is no row {name}. Choose from: {', '.join(ROWS)}")
+    if not arguments.data.is_dir():
+        parser.error(f"{arguments.data} is not a folder. Name the corpora's folder with --data")
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    inputs = Inputs(arguments.data.resolve(), arguments.folder.resolve(), arguments.quick)
+    bench = Bench(inputs, arguments.repeats)
+    print("| Work | picrf | Against | Result |\n|---|---|---|---|", flush=True)
+    for name in arguments.rows or ROWS:
+        for row in ROWS[name](bench):
+            print(f"| {' | '.join(row)} |", flush=True)
+    print(f"\n{machine()}")
+
+
+if __name__ == "__main__":
+    main()
