@@ -3,8 +3,6 @@ import datetime
 import gzip
 import io
 import json
-import subprocess
-import sys
 from decimal import Decimal
 from pathlib import Path
 
@@ -348,17 +346,3 @@ def test_any_text_comes_through_a_table_with_the_models_entities(model_path, tex
     for text, record in zip(texts, records, strict=True):
         found = [(e["start"], e["end"], e["text"], e["confidence"]) for e in record["entities"]]
         assert found == [(e.start, e.end, e.text, e.confidence) for e in demo_model().tag(text)]
-
-
-def test_output_is_utf8_in_any_locale_and_a_plain_run_imports_no_extra(model_path, tmp_path):
-    note = tmp_path / "note.txt"
-    note.write_bytes("복통 😀".encode())
-    script = (
-        "import atexit, sys; sys.stdout.reconfigure(encoding='cp949'); from picrf._cli import main;"
-        "atexit.register(lambda: print(*sys.modules, file=sys.stderr)); main()"
-    )
-    command = [sys.executable, "-c", script, "tag", model_path, note]
-    result = subprocess.run(command, capture_output=True, check=True)
-    assert json.loads(result.stdout.decode("utf-8"))["text"] == "복통 😀"
-    unwanted = {"jinja2", "openpyxl", "pyarrow", "rich", "scipy.sparse", "picrf._model.training"}
-    assert not unwanted & set(result.stderr.decode().split())

@@ -12,7 +12,8 @@ _PATIENT = ("", "patient", "pt", "self", "환자", "본인")
 
 # Names and values are compared in lower case, without spaces, hyphens and underscores.
 _DENYING: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(("polarity", "negation", "negated"), (*_TRUE, *_NEGATIVE)),
+    "polarity": _NEGATIVE,  # Its 1 is present to cTAKES, and its true may mean either.
+    **dict.fromkeys(("negation", "negated"), (*_TRUE, *_NEGATIVE)),
     **dict.fromkeys(
         ("conditional", "hypothetical", "ruleout", "generic", "family", "allergy"), _TRUE
     ),
@@ -56,9 +57,11 @@ def term_exists(attributes: Mapping[str, str], looked_for: Collection[str]) -> s
 
 def term_temporal(attributes: Mapping[str, str], looked_for: Collection[str]) -> str | None:
     """What is only hypothetical is neither past nor present."""
-    if any(value in _PAST.get(name, ()) for name, value in _loosely(attributes)):
+    values = _loosely(attributes)
+    if any(value in _PAST.get(name, ()) for name, value in values):
         return "past"
-    return "present" if _has_cues(looked_for) and "hypothetical" not in attributes else None
+    said = {name if value in _TRUE else value for name, value in values}
+    return "present" if _has_cues(looked_for) and "hypothetical" not in said else None
 
 
 def _has_cues(looked_for: Collection[str]) -> bool:

@@ -13,7 +13,7 @@ from picrf._model.entities import entities_by_note
 from picrf._notes.records import Batch
 from picrf._notes.strings import I64, Strings, blank
 from picrf._stages.spans import Categorical, Spans
-from picrf._text.tokens import Tokens, tokenize
+from picrf._text.tokens import Tokens
 
 Attributes = Mapping[str, str]
 
@@ -80,13 +80,10 @@ class Tagged:
 
     def snippets(self, most: int) -> Strings:
         """Each entity's sentence. Of a longer one, the `most` characters around the entity."""
-        sentences = tokenize(self.notes.texts)  # The model's own sequences may be whole notes.
-        bounds, (starts, ends) = sentences.sequence_bounds, self._extents
-        if len(bounds) < 2:
-            return self.texts.cut(most)
-        opens, closes = sentences.offsets(bounds[:-1], bounds[1:] - 1)
-        lefts = np.minimum(opens[np.maximum(opens.searchsorted(starts, "right") - 1, 0)], starts)
-        rights = np.maximum(closes[np.minimum(closes.searchsorted(ends), len(closes) - 1)], ends)
+        bounds, spans, (starts, ends) = self.tokens.sentence_bounds, self.spans, self._extents
+        firsts = bounds[bounds.searchsorted(spans.first, "right") - 1]
+        lasts = bounds[bounds.searchsorted(spans.last, "right")] - 1
+        lefts, rights = self.tokens.offsets(firsts, lasts)
         centred = np.minimum((starts + ends - most) // 2, starts)
         lefts = np.maximum(lefts, np.minimum(centred, rights - most))
         return self._quotes(lefts, np.minimum(rights, lefts + most))
