@@ -10,9 +10,6 @@ With the slope g and the preconditioner P, the two-loop recursion gives the next
 
 It runs on a small table of those vectors' inner products, so an iteration reads the history twice
 instead of four times. No sum goes through BLAS, whose last bits change with its thread count.
-
-The history only shapes the path, so it keeps the upper 16 bits of each float32. With all 32, a
-model of seven million weights takes a fifth more memory to train.
 """
 
 import math
@@ -23,12 +20,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from picrf._optimize.preconditioner import Preconditioner
-from picrf._runtime.jit import F32, F64, U16, F64s, U16s, helper, kernel, summing_kernel
+from picrf._runtime.jit import F32, F64, F32s, F64s, summing_kernel
 from picrf._runtime.threads import ThreadPool
 
 _PIECE = 2**17  # Threads share out pieces of this fixed size.
 _RUN = 2**10  # Sums run this far in float32, inside the fastest cache.
-_HALF, _ROUNDING = np.uint32(16), np.uint32(2**15)  # From a float32's bits to its upper half.
 
 MakePreconditioner = Callable[[F32, float], Preconditioner]
 """From the weights and their loss."""
@@ -91,20 +87,8 @@ def _move(old: F32, direction: F32, steepest: F32, length: float, signed: bool, 
     return change
 
 
-@kernel
-def _keep_difference(new: F32, old: F32, halves: U16) -> None:
-    """Store new - old in a row of the history."""
-    for n in range(len(new)):
-        halves[n] = (np.float32(new[n] - old[n]).view(np.uint32) + _ROUNDING) >> _HALF
-
-
-@helper
-def _widened(half: np.uint16) -> np.float32:
-    return np.uint32(np.uint32(half) << _HALF).view(np.float32)
-
-
 @summing_kernel
-def _products(history: U16s, begin: int, scale: F32, a: U16, b: F32) -> F64s:
+def _products(history: F32s, begin: int, scale: F32, a: F32, b: F32) -> F64s:
     """The inner products of `a` and `b` with the piece of each row of `history` from `begin`. Even
     rows are steps; odd rows are changes of gradient, whose products are weighted by `scale`."""
     totals = np.zeros((len(history), 2))
@@ -112,14 +96,14 @@ def _products(history: U16s, begin: int, scale: F32, a: U16, b: F32) -> F64s:
     for start in range(0, len(a), _RUN):
         run_a, run_b, run_scale = a[start:][:_RUN], b[start:][:_RUN], scale[start:][:_RUN]
         for n in range(len(run_a)):
-            both[0, n], both[1, n] = _widened(run_a[n]), run_b[n]
-            both[2, n], both[3, n] = _widened(run_a[n]) * run_scale[n], run_b[n] * run_scale[n]
+            both[0, n], both[1, n] = run_a[n], run_b[n]
+            both[2, n], both[3, n] = run_a[n] * run_scale[n], run_b[n] * run_scale[n]
         for row in range(len(history)):
             vector, x, y = history[row][begin + start :], both[row % 2 * 2], both[row % 2 * 2 + 1]
             with_a = with_b = np.float32(0)
             for n in range(len(run_a)):
-                with_a += _widened(vector[n]) * x[n]
-                with_b += _widened(vector[n]) * y[n]
+                with_a += vector[n] * x[n]
+                with_b += vector[n] * y[n]
             totals[row, 0] += with_a
             totals[row, 1] += with_b
     return totals
@@ -127,7 +111,7 @@ def _products(history: U16s, begin: int, scale: F32, a: U16, b: F32) -> F64s:
 
 @summing_kernel
 def _combine(
-    history: U16s, begin: int, scale: F32, steepest: F32, mix: F32, direction: F32
+    history: F32s, begin: int, scale: F32, steepest: F32, mix: F32, direction: F32
 ) -> None:
     """direction = sum of mix * steps + scale * (mix[-1] * steepest + sum of mix * changes)."""
     for start in range(0, len(direction), _RUN):
@@ -138,9 +122,7 @@ def _combine(
             step, change = history[row][begin + start :], history[row + 1][begin + start :]
             of_step, of_change = mix[row], mix[row + 1]
             for n in range(len(out)):
-                out[n] += (
-                    of_step * _widened(step[n]) + of_change * _widened(change[n]) * run_scale[n]
-                )
+                out[n] += of_step * step[n] + of_change * change[n] * run_scale[n]
 
 
 class _Point:
@@ -162,16 +144,12 @@ class _Search:
         settings: Settings,
         pool: ThreadPool,
     ) -> None:
-        self.function, self.preconditioner, self.settings, self.pool = (
-            function,
-            preconditioner,
-            settings,
-            pool,
-        )
+        self.function, self.preconditioner = function, preconditioner
+        self.settings, self.pool = settings, pool
         size, memories = len(preconditioner.scale), settings.memories
         self.here = _Point(size, settings.c1 > 0)
         self._make_workspace()
-        self.history = np.zeros((2 * memories, size), np.uint16)
+        self.history = np.zeros((2 * memories, size), np.float32)
         """Row 2i is s[i], and row 2i + 1 is y[i]."""
         self.remembered: list[int] = []
         """The places i that are in use, oldest first."""
@@ -270,8 +248,8 @@ class _Search:
         here, there, place = self.here, self.there, self._next_place()
 
         def subtract(p: slice) -> None:
-            _keep_difference(here.weights[p], there.weights[p], self.history[2 * place, p])
-            _keep_difference(here.gradient[p], there.gradient[p], self.history[2 * place + 1, p])
+            np.subtract(here.weights[p], there.weights[p], out=self.history[2 * place, p])
+            np.subtract(here.gradient[p], there.gradient[p], out=self.history[2 * place + 1, p])
 
         self._over_pieces(subtract)
         self._multiply(place)
@@ -294,7 +272,7 @@ class _Search:
         products = self._over_pieces(
             lambda p: _products(self.history, p.start, scale[p], change[p], slope[p])
         )
-        changes = (self.history[1::2, block].astype(np.uint32) << _HALF).view(np.float32)
+        changes = self.history[1::2, block]
         self.solved[[place, -1]] = self.preconditioner.solve(changes[place], slope[block])
         products[1::2] += (changes[:, None] * self.solved[[place, -1]]).sum(2)
         self.with_change[:, place], self.with_slope = products.T

@@ -22,14 +22,12 @@ from picrf._runtime.threads import thread_count
 
 # Contiguous arrays; a trailing `s` means two dimensions.
 U8 = Annotated[NDArray[np.uint8], types.uint8[::1]]
-U16 = Annotated[NDArray[np.uint16], types.uint16[::1]]
 I32 = Annotated[NDArray[np.int32], types.int32[::1]]
 U32 = Annotated[NDArray[np.uint32], types.uint32[::1]]
 U64 = Annotated[NDArray[np.uint64], types.uint64[::1]]
 F32 = Annotated[NDArray[np.float32], types.float32[::1]]
 F64 = Annotated[NDArray[np.float64], types.float64[::1]]
 U8s = Annotated[NDArray[np.uint8], types.uint8[:, ::1]]
-U16s = Annotated[NDArray[np.uint16], types.uint16[:, ::1]]
 I32s = Annotated[NDArray[np.int32], types.int32[:, ::1]]
 I64s = Annotated[NDArray[np.int64], types.int64[:, ::1]]
 U64s = Annotated[NDArray[np.uint64], types.uint64[:, ::1]]
