@@ -6,7 +6,6 @@ Most features depend on one string at one position, so their weights are summed 
 distinct string, and kept in a bounded cache. Only conjunctions are looked up token by token.
 """
 
-import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -87,9 +86,8 @@ def _find_bundles(bundles: _Bundles, distances: U8s, start: int, count: int, pla
         shifted(strings[source], distances, start, offset, 0, places[position, :count])
         origin, stride = first * sums.shape[1], np.uint32(step * sums.shape[1])
         for n in range(count):
-            places[position, n] = origin + np.int64(np.uint32(places[position, n])) * np.int64(
-                stride
-            )
+            string = np.uint32(places[position, n])
+            places[position, n] = origin + np.int64(string) * np.int64(stride)
 
 
 @helper
@@ -217,7 +215,9 @@ class _Cache:
         needs = [each.bundles for each in self._vocabularies]
         spare, most = _SPARE_ROWS + max(needs, default=0), _CACHE_BYTES // 4 // self._width
         firsts = np.cumsum([0, *(need + min(spare + _GROWTH * need, most) for need in needs)])
-        self._sums = _untouched_rows(int(firsts[-1]), self._width)
+        size = int(firsts[-1]) * self._width
+        memory = np.zeros(size + LANES, np.float32)  # A vector may begin in the last row.
+        self._sums = memory[:size].reshape(-1, self._width)
         earlier, self._runs = self._runs, np.split(self._sums, firsts[1:-1])
         for old, new, need in zip(earlier, self._runs, needs, strict=True):
             new[: min(need, len(old))] = old[:need]
@@ -227,10 +227,3 @@ class _Cache:
             for position, offset in enumerate(each.source.offsets)
         ]
         self._positions = np.array(positions, np.int32).reshape(-1, 4)
-
-
-def _untouched_rows(rows: int, width: int) -> F32s:
-    """Zeros, with space after them for a vector that begins in the last row. NumPy would ask for
-    huge pages, of which a short run of rows would fill little."""
-    memory = mmap.mmap(-1, 4 * (rows * width + LANES), access=mmap.ACCESS_COPY)
-    return np.frombuffer(memory, np.float32, rows * width).reshape(rows, width)
