@@ -14,7 +14,7 @@ THRESHOLDS = pytest.mark.parametrize("threshold", [None, 0.02], ids=["best path"
 
 
 def small_windows(monkeypatch, overlap):
-    """Each has twice as many tokens of its own."""
+    """A window's core is twice as long as the overlap."""
     for module in (decoding, windows):
         monkeypatch.setattr(module, "OVERLAP", overlap)
     monkeypatch.setattr(decoding, "_CELLS_AT_ONCE", 1000)

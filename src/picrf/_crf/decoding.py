@@ -70,10 +70,10 @@ def _decode_long(
     if threshold is None:
         for_viterbi = windows(chain, emissions, start, stop, size, best=True)
         path = np.concatenate(
-            [w.chain.best_tags(w.emissions, w.bounds)[w.own] for w in for_viterbi]
+            [w.chain.best_tags(w.emissions, w.bounds)[w.core] for w in for_viterbi]
         )
         on_path = _moved(scheme.decode(path, np.array([0, len(path)], np.int32)), start)
-    for part, rows, bounds, origin, own in windows(chain, emissions, start, stop, size):
+    for part, rows, bounds, origin, core in windows(chain, emissions, start, stop, size):
         if threshold is None:
             low, high = on_path[:, 0].searchsorted([origin, origin + len(rows)])
             spans = _moved(on_path[low:high], -origin)
@@ -83,7 +83,7 @@ def _decode_long(
         else:
             spans, probabilities = part.likely_spans(rows, bounds, scheme.spelling, threshold)
         is_closed = (spans[:, 1] < len(rows) - 1) | (origin + len(rows) == stop)
-        kept = is_closed & (own.start <= spans[:, 0]) & (spans[:, 0] < own.stop)
+        kept = is_closed & (core.start <= spans[:, 0]) & (spans[:, 0] < core.stop)
         yield _moved(spans[kept], origin), probabilities[kept]
 
 

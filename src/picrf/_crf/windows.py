@@ -41,7 +41,7 @@ class Window(NamedTuple):
     """The window as one sequence, from 0."""
     start: int
     """The number of its first token among all the emissions."""
-    own: slice
+    core: slice
     """Those of its tokens that no other window answers for."""
 
 
@@ -69,9 +69,9 @@ def windows(
 
     for (cut, next_cut), low, high in zip(pairwise(cuts), starts, stops, strict=True):
         rows, bounds = emissions[low:high], np.array([0, high - low], np.int32)
-        own = slice(cut - low, next_cut - low)
-        yield Window(_between(chain, before, afters.pop()), rows, bounds, low, own)
-        before = _pass_on(before, rows[: own.stop - 1], *forward)
+        core = slice(cut - low, next_cut - low)
+        yield Window(_between(chain, before, afters.pop()), rows, bounds, low, core)
+        before = _pass_on(before, rows[: core.stop - 1], *forward)
 
 
 def _between(chain: Chain, before: F64, after: F64) -> Chain:

@@ -103,7 +103,7 @@ def _bundles(
             bundles.append(count + their_bundles)
             has_features[their_bundles] = True
         for position, offset in enumerate(source.offsets):
-            bundle = _shifted(numbers, tokens, offset, 0) * positions + position
+            bundle = _of_neighbours(numbers, tokens, offset, 0) * positions + position
             next(columns)[:] = np.where(has_features[bundle], count + bundle, np.int32(-1))
         vocabulary.fill_views(numbers, viewed)
         count += len(has_features)
@@ -131,12 +131,14 @@ def _conjunctions(
             kept &= wanted
         direct[:, n] = numbering(np.flatnonzero(kept), len(kept), catalogue.count)[numbers]
         firsts = firsts[kept]
-        values = [_shifted(viewed[row], tokens, at, extractor.edge)[firsts] for row, at in terms]
+        values = [
+            _of_neighbours(viewed[row], tokens, at, extractor.edge)[firsts] for row, at in terms
+        ]
         catalogue.describe(keys[firsts], template, *(catalogue.values.add(v)[0] for v in values))
     return direct
 
 
-def _shifted(by_token: NDArray[Any], tokens: Tokens, offset: int, edge: Any) -> NDArray[Any]:
+def _of_neighbours(by_token: NDArray[Any], tokens: Tokens, offset: int, edge: Any) -> NDArray[Any]:
     """Each token's neighbour's value, or `edge` if that lies beyond the sequence."""
     return np.append(by_token, np.asarray(edge, by_token.dtype))[
         neighbours(tokens.sequence_bounds, offset)

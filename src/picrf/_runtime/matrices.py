@@ -2,7 +2,7 @@
 
 SciPy's sums, products and choices of columns each take time for every column, which for a block of
 tokens is most of their work. These take time for the entries alone, and store no ones: with
-SciPy's, training on a large corpus takes a fifth more memory or worse.
+SciPy's, training on a large corpus takes a sixth more memory.
 
 They may leave several entries in one cell, which stand for their sum.
 """
