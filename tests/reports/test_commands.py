@@ -102,6 +102,19 @@ def test_reports_draw_ask_for_nothing_and_hold_no_note_text(browser, folder, nam
     assert not [word for word in (*CUES.values(), "lesion", "note-1") if word in source]
 
 
+def test_an_attribute_of_free_text_stays_out_of_the_report(tmp_path):
+    def note(n):
+        said = {"POLARITY": "NEG", "date": f"secret {n // 5}"} | ({} if n else {"who": "secret"})
+        return Document(n, f"fever {n}", [Entity(0, 5, "sign", attributes=said)])
+
+    picrf.write(map(note, range(300)), gold := tmp_path / "gold.jsonl")
+    run("score", gold, gold, "--report", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "secret" not in page
+    assert ">NEG<" in page
+    assert "may be note text: 61." in page
+
+
 def test_inspect_shows_the_model_and_explains_standard_input(cli, folder):
     printed = cli("inspect", "first.picrf", cwd=folder).stdout
     assert "--model-type first-order --features set1" in printed

@@ -98,15 +98,22 @@ def attribute_scores(
     for name, claims in wanted.items():
         found = predicted.attributes.get(name, set())
         told = on_gold_spans.attributes.get(name, set()) if on_gold_spans else set()
-        values = sorted({claim.row for claim in claims | found | told})
+        right, end_to_end, on_gold = map(_by_row, (claims, found, told))
         results[name] = {
             value: StageScores(
-                _scores(claims, told, [value]) if on_gold_spans else None,
-                _scores(claims, found, [value]),
+                _scores(right[value], on_gold[value], [value]) if on_gold_spans else None,
+                _scores(right[value], end_to_end[value], [value]),
             )
-            for value in values
+            for value in sorted({*right, *end_to_end, *on_gold})
         }
     return results
+
+
+def _by_row(claims: set[_Claim]) -> dict[str, set[_Claim]]:
+    rows = defaultdict(set)
+    for claim in claims:
+        rows[claim.row].add(claim)
+    return rows
 
 
 Sides = tuple[Claims, Claims]

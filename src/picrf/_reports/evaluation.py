@@ -13,6 +13,7 @@ from picrf._evaluation.results import (
     Scores,
     StageScores,
 )
+from picrf._limits import ATTRIBUTE_VALUES
 from picrf._reports.parts import (
     Axis,
     Cell,
@@ -39,6 +40,7 @@ _CODES = "Each of an entity's codes counts. End to end, its span and type must b
 _RELATIONS = "End to end, the spans and types of both entities must be right too."
 _MATRIX_TYPES = 8
 _CONFUSIONS = 15
+_RAREST_CLASS = 5
 _ERRORS = {
     "missed": "a gold entity that no prediction was paired with",
     "spurious": "a prediction that no gold entity was paired with",
@@ -64,7 +66,7 @@ def evaluation_report(title: str, result: Evaluation, *, of_model: bool = True) 
     )
     parts = [
         _types(result),
-        *_attributes(result),
+        *_attributes(result, of_model),
         *_breakdown("Codes", "Type", result.codes, _CODES + on_gold_spans),
         *_breakdown("Relations", "Relation", result.relations, _RELATIONS + on_gold_spans),
         *(_calibration(result.calibration) if result.calibration else ()),
@@ -126,16 +128,21 @@ def _types(result: Evaluation) -> Table:
     )
 
 
-def _attributes(result: Evaluation) -> Iterator[Table]:
-    rows = [
-        [name, value, *row]
-        for name, values in result.attributes.items()
-        for value, both in values.items()
-        for row in _both_ways(both)
-    ]
-    if rows:
+def _attributes(result: Evaluation, of_model: bool) -> Iterator[Table]:
+    """A model's attributes are classes. A file's may be dates or comments, which quote the note."""
+    rows, withheld = [], 0
+    for name, values in result.attributes.items():
+        for value, both in values.items():
+            is_class = len(values) <= ATTRIBUTE_VALUES and both.end_to_end.gold >= _RAREST_CLASS
+            if of_model or is_class or value == "true":
+                rows += [[name, value, *row] for row in _both_ways(both)]
+            else:
+                withheld += 1
+    if rows or withheld:
         header = ["Attribute", "Value", *_BOTH_WAYS]
         note = "End to end, the span, the type and the value must all be right."
+        if withheld:
+            note += f" Values left out, as they may be note text: {withheld:,}. --json has all."
         yield Table("Attributes", header, rows, note, words=(0, 1, 2), first=(0, 1, 2, 7, 5, 6))
 
 
