@@ -320,6 +320,11 @@ def test_a_note_typed_as_an_argument_is_not_repeated(model_path, note):
         assert note[:3] not in err
 
 
+def test_a_note_is_no_value_of_a_switch_but_may_be_that_of_an_option(model_path):
+    assert "복통" not in run("check", "--quote", "김씨 복통", fails=True).err
+    assert "복통" in run("inspect", model_path, "--text", "복통 있음").out.decode()
+
+
 @pytest.mark.parametrize(
     ("package", "code", "message"),
     [

@@ -14,7 +14,7 @@ import traceback
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from picrf._errors import PicrfError, failed_import
 from picrf._progress import log
@@ -63,13 +63,25 @@ def main() -> None:
 def _refuse_notes(arguments: list[str]) -> None:
     """A sentence in the place of a command or a file is a note, which no message may repeat."""
     for number, (before, argument) in enumerate(pairwise(["", *arguments]), 1):
-        is_value = re.fullmatch(r"-[\w-]+", before) or re.match(r"--[\w-]+=|-o", argument)
+        is_word = argument.isascii() and len(argument.split()) < 2
         is_file = re.search(r"\.[A-Za-z]\w{1,7}$", argument) or os.path.lexists(argument)
-        if not (is_value or is_file) and (len(argument.split()) > 1 or not argument.isascii()):
+        is_flag = re.match(r"--[\w-]+=|-o", argument)
+        if not (is_word or is_file or is_flag or _takes_a_value(arguments[0], before)):
             raise PicrfError(
                 f"argument {number}: there is no such command, file or folder. "
                 "To tag a note, pipe it to: picrf tag MODEL -"
             )
+
+
+def _takes_a_value(command: str, flag: str) -> bool:
+    """A flag that the command lacks counts too, so that the message is about that flag."""
+    import typer
+
+    if command not in COMMANDS or not re.fullmatch(r"-[\w-]+", flag):
+        return False
+    group: Any = typer.main.get_command(_application([command]))
+    switches = (each for each in group.commands[command].params if getattr(each, "is_flag", False))
+    return not any(flag in (*each.opts, *each.secondary_opts) for each in switches)
 
 
 def _cause_of(error: Exception) -> str:
