@@ -41,6 +41,9 @@ class Options:
     c1: float = option(0.0, "L1 penalty. Above 0, it makes the model sparse.", least=0)
     c2: float | None = option(None, "L2 penalty. By default 0.3.", least=0)
     max_iterations: int | None = option(None, "Stop here even if not converged.", least=1)
+    converge: bool = option(
+        False, "Train to convergence, by L-BFGS. Clinical features otherwise take a few passes."
+    )
     keep_tokens: bool = option(False, "Use a column file's own tokens, not the tokenizer's.")
     min_documents: int = option(1, "Drop features seen in fewer documents than this.", least=1)
     dictionary: tuple[str, ...] = option(
@@ -49,6 +52,16 @@ class Options:
     encoder: str | None = option(
         None, "A Hugging Face name or folder whose vectors become features.", metavar="NAME"
     )
+    teacher: str | None = option(
+        None, "An encoder that labels the --unlabelled notes for a fast model.", metavar="ENCODER"
+    )
+    unlabelled: tuple[str, ...] = option(
+        (), "Notes for the --teacher to label: anything `tag` reads.", metavar="NOTES", repeat=True
+    )
+    unlabelled_text_column: str | None = option(None, "Their text's column.", metavar="NAME")
+    unlabelled_encoding: str | None = option(None, "Their encoding, such as cp949.", metavar="NAME")
+    unlabelled_tokens: int = option(400_000, "The most tokens for the teacher to label.", least=1)
+    start_from: str | None = option(None, "An older model to build on.", metavar="MODEL")
     attributes: tuple[str, ...] = option(
         (), "Also learn these entity attributes, such as POLARITY.", metavar="A,B"
     )

@@ -3,6 +3,7 @@
 import re
 
 import picrf
+from picrf._model import pipeline_of
 
 
 def note(marked, name="note"):
@@ -18,3 +19,9 @@ def note(marked, name="note"):
 
 def found(model, text):
     return [(entity.text, entity.label) for entity in model.tag(text)]
+
+
+def feature_names(model):
+    tagger = pipeline_of(model).stage("tagger")
+    templates = tagger.emitter.extractor.templates
+    return {tagger.names.name(n, templates) for n in range(len(tagger.names.parts))}

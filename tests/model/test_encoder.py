@@ -1,33 +1,13 @@
 import shutil
-import string
 
 import numpy as np
 import pytest
+from model.encoders import DISTILBERT, tiny_bert, torch, transformers
 
 import picrf
 from picrf import PicrfError
+from picrf._model import pipeline_of
 from picrf._text.tokens import tokenize
-
-torch = pytest.importorskip("torch")
-transformers = pytest.importorskip("transformers")
-
-DISTILBERT = "distilbert/distilbert-base-uncased"
-
-
-def tiny_bert(folder, seed=0):
-    """Random weights, a subword for each letter, and room for 40 of them."""
-    letters = string.ascii_lowercase + string.digits
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{c}" for c in letters)]
-    folder.mkdir()
-    (folder / "vocab.txt").write_text("\n".join(words))
-    transformers.BertTokenizer.from_pretrained(folder).save_pretrained(folder)
-    sizes = {"hidden_size": 16, "intermediate_size": 16, "max_position_embeddings": 44}
-    config = transformers.BertConfig(
-        vocab_size=len(words), num_hidden_layers=1, num_attention_heads=2, **sizes
-    )
-    torch.manual_seed(seed)
-    transformers.BertModel(config).save_pretrained(folder)
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -48,13 +28,23 @@ def test_a_token_gets_the_mean_of_its_subwords(saved, folder):
     with torch.no_grad():
         states = network(**tokenizer("no cough", return_tensors="pt")).last_hidden_state[0]
     expected = np.array([states[1:3].mean(0).numpy(), states[3:8].mean(0).numpy()])
-    vectors = saved[0]._parts.encoder.transformer.vectors(tokenize(["no cough"]), [1])
+    vectors = (
+        pipeline_of(saved[0])
+        .stage("tagger")
+        .encoder.transformer.vectors(tokenize(["no cough"]), [1])
+    )
     np.testing.assert_allclose(vectors, expected, atol=1e-5)
 
 
 def test_each_token_of_a_long_note_gets_a_vector(saved):
     tokens = tokenize(["fever and 복통 😀 [SEP] " * 50 + "x" * 90])
-    assert saved[0]._parts.encoder.transformer.vectors(tokens, [1]).any(axis=1).all()
+    assert (
+        pipeline_of(saved[0])
+        .stage("tagger")
+        .encoder.transformer.vectors(tokens, [1])
+        .any(axis=1)
+        .all()
+    )
 
 
 def test_threads_change_no_byte(notes, folder, saved, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 
 import picrf
 from picrf import PicrfError
+from picrf._model import pipeline_of
 from picrf._runtime import container
 
 TEXT = "CC: 복통으로 시행한 CT상 appendicitis. aspirin 100mg\n복통 없음"
@@ -42,9 +43,9 @@ def refused_or_sound(load, data):
         assert all(0 <= entity.confidence <= 1 for entity in model.tag(TEXT))
         assert model.readings(TEXT, 2)
         assert model.describe()
-        parts = model._parts
-        for n in (*range(len(parts.names.parts))[:2], len(parts.names.parts) - 1):
-            assert n < 0 or parts.names.name(n, parts.scorer.extractor.templates)
+        tagger = pipeline_of(model).stage("tagger")
+        for n in (*range(len(tagger.names.parts))[:2], len(tagger.names.parts) - 1):
+            assert n < 0 or tagger.names.name(n, tagger.emitter.extractor.templates)
         assert pickle.dumps(model)
         return False
     assert "ner.picrf: the model is damaged" in message or "Upgrade picrf" in message
@@ -106,7 +107,9 @@ def test_a_path_that_cannot_be_read_is_named(tmp_path, name):
         lambda header: header["versions"].update(features=99),
         lambda header: header["options"].update(a_later_option=True),
         lambda header: header["options"].update(model_type="a-later-type"),
-        lambda header: header["templates"].append("later.view[0]"),
+        lambda header: header["stages"][0]["templates"].append("later.view[0]"),
+        lambda header: header["stages"][1].update(version=99),
+        lambda header: header["stages"].append({"name": "later", "version": 1}),
     ],
 )
 def test_a_model_from_a_later_release_asks_for_an_upgrade(data, load, change):

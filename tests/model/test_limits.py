@@ -47,7 +47,7 @@ def test_too_many_types():
 @pytest.mark.usefixtures("model")
 @pytest.mark.parametrize("types", [70, 300])
 def test_too_many_states(types):
-    message = refusal(lambda: picrf.train(with_types(types), model_type="second-order"))
+    message = refusal(lambda: picrf.train(with_types(types), model_type="second-order", cues=False))
     assert "20,000 states or 1,000,000 edges" in message
 
 

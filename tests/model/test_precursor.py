@@ -6,6 +6,7 @@ import pytest
 from model.corpus import note
 
 import picrf
+from picrf._model import pipeline_of
 
 CYCLE = ["symptom", "test", "diagnosis", "medication"]
 FILLERS = [a + b for a in "bcdfghjk" for b in ("an", "el", "ix", "or", "us")]
@@ -49,8 +50,9 @@ def test_memory_starts_afresh_with_each_sequence(context, readings):
 @pytest.mark.parametrize("features", ["set1", "set2"])
 def test_precursor_has_2n_plus_1_states_and_the_observation_weights_of_first_order(notes, features):
     def observation_weights(model):
-        stored = model._parts.scorer.attributes
-        return stored.keys.tolist(), stored.bounds.tolist(), stored.columns.tolist()
+        tagger = pipeline_of(model).stage("tagger")
+        bounds, columns, _ = tagger.weights.features
+        return tagger.emitter.keys.tolist(), bounds.tolist(), columns.tolist()
 
     first, precursor = (
         picrf.train(notes, model_type=name, features=features, scheme="io", threads=1)

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pytest
 from engine import oracle
-from engine.twins import edge_names, every_model
+from engine.twins import column_names, edge_names, every_model
 from features import reading
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +13,7 @@ from model.corpus import found, note
 
 import picrf
 from picrf import PicrfError
+from picrf._model import pipeline_of
 
 SMALL = [
     note("no [symptom chest pain] on [test CT]"),
@@ -22,23 +23,23 @@ SMALL = [
 
 def enumerate_readings(model, lines):
     """Every reading of the lines, best first, from the model's weights and plain Python."""
-    parts, options = model._parts, model.options
-    edges = dict(zip(edge_names(parts.graph), parts.transitions.tolist(), strict=True))
+    tagger, options = pipeline_of(model).stage("tagger"), model.options
+    graph, transitions = tagger.weights.graph, tagger.weights.transitions
+    edges = dict(zip(edge_names(graph), transitions.tolist(), strict=True))
     crf = oracle.Crf(options.model_type, options.scheme, model.types, edges)
-    stored, weights = parts.scorer.attributes, defaultdict(float)
-    for n, (first, stop) in enumerate(itertools.pairwise(stored.bounds)):
-        name = parts.names.name(n, parts.scorer.extractor.templates)
-        for column, score in zip(
-            stored.columns[first:stop], stored.scores[first:stop], strict=True
-        ):
-            weights[name, str(parts.graph.tags[column])] = float(score)
+    named = column_names(options.model_type, graph)
+    (bounds, columns, values), weights = tagger.weights.features, defaultdict(float)
+    for n, (first, stop) in enumerate(itertools.pairwise(bounds)):
+        name = tagger.names.name(n, tagger.emitter.extractor.templates)
+        for column, value in zip(columns[first:stop], values[first:stop], strict=True):
+            weights[name, named[column]] = float(value)
 
     readings, offset = {(): 1.0}, 0
     for words in map(str.split, lines):
         scores = {
-            (place, n): sum(weights[name, tag] for name in reading.set2(words, place))
+            (place, n): sum(weights[name, column] for name in reading.set2(words, place))
             for place in range(len(words))
-            for n, tag in enumerate(crf.tags)
+            for n, column in enumerate(crf.columns)
         }
         starts = list(itertools.accumulate((len(word) + 1 for word in words), initial=offset))
         odds = {

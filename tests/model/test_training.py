@@ -4,12 +4,12 @@ import subprocess
 import sys
 
 import pytest
-from model.corpus import found, note
+from model.corpus import feature_names, found, note
 
 import picrf
 from picrf import Document, Entity, PicrfError
 from picrf._demo import training_notes
-from picrf._runtime.container import unpack
+from picrf._model import pipeline_of
 from picrf._stages.tagger import problem
 
 ONE = [note("no [symptom fever] on [test CT]")]
@@ -48,6 +48,9 @@ def said(caplog):
         ({"types": "symptom,tests"}, "tests, which the corpus lacks. Did you mean test"),
         ({"types": ["drug"]}, "It has symptom, test"),
         ({"features": "columns"}, "needs column files"),
+        ({"teacher": "bert"}, "--teacher needs notes to label"),
+        ({"unlabelled": "notes.csv"}, "--unlabelled needs an encoder"),
+        ({"start_from": "old.picrf", "encoder": "bert"}, "Leave out --encoder"),
         ({"threads": 0}, "--threads must be a whole number"),
         ({"iterations": 5}, "no option 'iterations'.*max_iterations"),
     ],
@@ -109,6 +112,18 @@ def test_our_additions_are_on_with_clinical_features_alone(notes, features):
     assert options.backoff == options.evidence == options.calibrate == (features == "clinical")
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"converge": True}, {"features": "set2"}, {"c1": 0.1}, {"max_iterations": 500}],
+    ids=str,
+)
+def test_what_needs_the_minimum_trains_to_convergence(notes, options):
+    assert not train(notes[:5]).options.converge
+    model = train(notes[:5], **options)
+    assert model.options.converge
+    assert model.describe()["training"]["converged"]
+
+
 def test_of_overlapping_entities_the_longest_then_the_earlier_then_the_first_type_is_learned(said):
     spans = [(0, 2, "a"), (0, 5, "b"), (3, 8, "a"), (9, 11, "b"), (9, 11, "a"), (9, 11, "a")]
     document = Document(1, "aa bb cc dd", [Entity(*span) for span in spans])
@@ -167,8 +182,8 @@ def test_a_model_of_a_column_file_tags_raw_text_too(columns, keep_tokens, tokens
     model = train(columns, keep_tokens=keep_tokens)
     assert model.describe()["corpus"]["tokens"] == tokens
     assert found(model, columns[0]) == [("5-FU", "drug")]
-    assert len(model._tokens(columns[0])[0]) == (3 if keep_tokens else 5)
-    assert len(model._tokens(columns[0].text)[0]) == 5
+    assert len(pipeline_of(model).tokenize([columns[0]])) == (3 if keep_tokens else 5)
+    assert len(pipeline_of(model).tokenize([columns[0].text])) == 5
 
 
 def test_a_columns_model_refuses_raw_text(columns):
@@ -193,14 +208,10 @@ def test_min_documents_leaves_no_trace_of_a_rare_word(notes, rare, tmp_path):
         data = (tmp_path / "model").read_bytes()
         pieces = [rare.lower()[n : n + 3] for n in range(4)] if rare.isascii() else rare
         spelled = [piece.encode(code) for piece in pieces for code in ("utf-32-le",)]
-        return (
-            sum(piece in data for piece in spelled),
-            set(unpack(data)[1]["features.keys"].tolist()),
-            len(spelled),
-        )
+        return [piece in data for piece in spelled]
 
-    assert traces(1)[0] == traces(1)[2]
-    assert traces(2)[0] == 0
+    assert all(traces(1))
+    assert not any(traces(2))
 
 
 def test_help_imports_neither_numpy_nor_numba():
@@ -225,14 +236,9 @@ def test_a_failed_command_leaves_the_earlier_model(cli, tmp_path):
 
 
 def test_only_a_large_corpus_spares_its_rare_word_pairs_outside_entities(monkeypatch):
-    def features():
-        parts = train(ONE)._parts
-        templates = parts.scorer.extractor.templates
-        return {parts.names.name(n, templates) for n in range(len(parts.names.parts))}
-
-    whole = features()
+    whole = feature_names(train(ONE, converge=True))
     monkeypatch.setattr(problem, "_LARGE", 3)
-    spared = whole - features()
+    spared = whole - feature_names(train(ONE, converge=True))
     assert all(" & " in name for name in spared)
     assert "token.lower[-1]=fever & token.lower[0]=on" in spared
     assert "token.lower[0]=fever & token.lower[1]=on" in whole - spared

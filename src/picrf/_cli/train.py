@@ -33,8 +33,7 @@ def train(
 
     model, summary = fit(documents, options, threads)
     model.save(output)
-    ending = "Converged in" if summary.converged else "Stopped before convergence, after"
-    log.info(
-        f"{ending} {summary.iterations:,} iterations, with loss {summary.loss:,.1f}. "
-        f"Saved {summary.weights:,} weights for {summary.states} states to {output}."
-    )
+    if model.options.converge:
+        ending = "Converged in" if summary.converged else "Stopped before convergence, after"
+        log.info(f"{ending} {summary.iterations:,} iterations, with loss {summary.loss:,.1f}.")
+    log.info(f"Saved {summary.weights:,} weights for {summary.states} states to {output}.")

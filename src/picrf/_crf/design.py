@@ -30,7 +30,7 @@ class Design:
     bundles: Matrix | None = None
     """By bundle and feature. It holds only ones."""
     vectors: F32s | None = None
-    """By token: an encoder's dense vector."""
+    """By token: a dense vector of features, such as an encoder's."""
     common_features: int = 0
     """How many bundles, at the front, `arranged` made of one common feature each."""
     chosen: NDArray[np.bool_] | None = None

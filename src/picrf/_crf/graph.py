@@ -1,5 +1,6 @@
 """The state graph. A state is a tag and a memory; model types differ in what they remember."""
 
+from array import array
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -96,7 +97,7 @@ class Graph:
             out_edge,
             self.target[out_edge],
         )
-        return Wiring(*(array.astype(np.uint32) for array in arrays))
+        return Wiring(*(each.astype(np.uint32) for each in arrays))
 
 
 def build_graph(
@@ -109,16 +110,16 @@ def build_graph(
     """
     remember = _MEMORIES[model_type]
     followers = {a: [b for b in tags if allows(a, b)] for a in (None, *tags)}
-    states, number, edges = [BOUNDARY], {BOUNDARY: 0}, []
+    states, number, edges = [BOUNDARY], {BOUNDARY: 0}, array("i")
     for source, state in enumerate(states):
         for tag in followers[state.tag]:
             following = State(tag, remember(state, tag))
             if number.setdefault(following, len(states)) == len(states):
                 states.append(following)
-            edges.append((source, number[following]))
+            edges.extend((source, number[following]))
         if source and allows(state.tag, None):
-            edges.append((source, 0))
-        if len(states) > _limits.STATES or len(edges) > _limits.EDGES:
+            edges.extend((source, 0))
+        if len(states) > _limits.STATES or len(edges) > 2 * _limits.EDGES:
             raise PicrfError(
                 f"A {model_type} model of {len(tags)} tags is past the limit of "
                 f"{_limits.STATES:,} states or {_limits.EDGES:,} edges. "
@@ -128,7 +129,7 @@ def build_graph(
     tag_number = {tag: n for n, tag in enumerate((*tags, None))}
     tag_of = np.array([tag_number[state.tag] for state in states], np.int32)
     order = tag_of.argsort(kind="stable")
-    sources, targets = order.argsort().astype(np.int32)[np.array(edges).T]
+    sources, targets = order.argsort().astype(np.int32)[np.reshape(edges, (-1, 2)).T]
     by_target = np.lexsort((sources, targets))
     unshared = model_type == "precursor-unshared"
     return Graph(

@@ -32,11 +32,6 @@ class Layout:
     """By edge: how often the gold paths use it."""
 
     @property
-    def slots(self) -> Matrix:
-        """An older name of `pairs`."""
-        return self.pairs
-
-    @property
     def size(self) -> int:
         return self.edge_place.stop + int(self.pairs.nnz)
 

@@ -1,8 +1,8 @@
 """From training data to weights."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -26,9 +26,11 @@ _HESSIAN_AT = (15, 45, 120)
 @dataclass(frozen=True)
 class Summary:
     iterations: int
+    """Of L-BFGS, or passes of AdaGrad."""
     seconds_per_iteration: float
     loss: float
     converged: bool
+    """False if training was cut short. AdaGrad always runs its course."""
     states: int
     weights: int
 
@@ -42,6 +44,45 @@ class Learned:
     matrix: F32s
     """By dimension of the encoder's vectors, and column."""
     summary: Summary
+
+    @classmethod
+    def of(
+        cls,
+        graph: Graph,
+        layout: Layout,
+        weights: F32,
+        iterations: int,
+        seconds: float,
+        loss: float,
+        converged: bool,
+    ) -> "Learned":
+        size = layout.size - layout.matrix(weights)[:, graph.columns :].size
+        pace, states = seconds / max(iterations, 1), len(graph.states) - 1
+        return cls(
+            layout.transitions(weights).astype(np.float32),
+            layout.feature_weights(weights),
+            layout.matrix(weights).copy(),
+            Summary(iterations, pace, loss, converged, states, size),
+        )
+
+    @classmethod
+    def mean(cls, models: "Sequence[Learned]") -> "Learned":
+        """One model whose path scores are the mean of theirs."""
+        transitions, feature_weights, matrix = (
+            sum(getattr(model, name) for model in models) * np.float32(1 / len(models))
+            for name in ("transitions", "feature_weights", "matrix")
+        )
+        loss = sum(model.summary.loss for model in models) / len(models)
+        return cls(transitions, feature_weights, matrix, replace(models[0].summary, loss=loss))
+
+    def pruned(self, smallest: float) -> "Learned":
+        """Without the features' weights that are nearer to zero than `smallest`."""
+        kept = self.feature_weights.copy()
+        kept.data[np.abs(kept.data) < smallest] = 0
+        kept.eliminate_zeros()
+        size = kept.nnz + len(self.transitions) + len(self.matrix) * kept.shape[1]
+        summary = replace(self.summary, weights=size)
+        return replace(self, feature_weights=kept, summary=summary)
 
     def in_use(self, graph: Graph) -> tuple[NDArray[np.intp], Weights]:
         """The features that got a weight other than zero, and the weights with just those."""
@@ -76,12 +117,5 @@ def learn(
             report,
             preconditioners=dict.fromkeys(_HESSIAN_AT, from_hessian),
         )
-        seconds = (time.perf_counter() - began) / max(iterations, 1)
-    padding = layout.matrix(weights)[:, graph.columns :].size
-    states = len(graph.states) - 1
-    return Learned(
-        layout.transitions(weights).astype(np.float32),
-        layout.feature_weights(weights),
-        layout.matrix(weights).copy(),
-        Summary(iterations, seconds, loss, converged, states, layout.size - padding),
-    )
+    seconds = time.perf_counter() - began
+    return Learned.of(graph, layout, weights, iterations, seconds, loss, converged)

@@ -12,11 +12,12 @@ _LONGEST = 10
 
 
 @kernel
-def find_definitions(tokens: Strings, bounds: I32, alphabet: Alphabet) -> I32s:
+def find_definitions(tokens: Strings, bounds: I32, alphabet: Alphabet, in_any_case: bool) -> I32s:
     """Rows of (the long form's first token, the bracket, the short form's last token).
 
     The long form is the fewest tokens before the bracket that hold the short form's letters in
-    order, the first of them at the start of a token.
+    order, the first of them at the start of a token. The short form needs a capital unless,
+    given `in_any_case`, its sequence opens without one.
     """
     codes, starts, ends = tokens
     found, count = np.empty((len(starts) // 3 + 1, 3), np.int32), 0
@@ -30,7 +31,8 @@ def find_definitions(tokens: Strings, bounds: I32, alphabet: Alphabet) -> I32s:
                 if codes[starts[last + 1]] in _CLOSERS:
                     break
                 last += 1
-            length, capitals = ends[last] - start, 0
+            length = ends[last] - start
+            capitals = int(in_any_case and alphabet.shape[codes[starts[first]]] != _CAPITAL)
             if not 2 <= length <= _LONGEST or codes[starts[last + 1]] not in _CLOSERS:
                 continue
             for place in range(start, ends[last]):

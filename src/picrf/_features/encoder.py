@@ -47,14 +47,20 @@ class Encoder:
         return len(self.centre)
 
     @classmethod
-    def for_training(cls, name: str, tokens: Tokens, threads: int) -> tuple[Self, F32s]:
+    def for_training(
+        cls, name: str, tokens: Tokens, threads: int, *, is_teacher: bool = False
+    ) -> tuple[Self, F32s]:
         folder, revision = Path(name).expanduser(), None
         if folder.is_dir():
             name = Path(os.path.abspath(folder)).name  # noqa: PTH100 (a link keeps its own name)
         else:
-            folder = _cached(name, None) or _downloaded(name)
+            folder = _cached(name, None) or _downloaded(
+                name, "--teacher" if is_teacher else "--encoder"
+            )
             revision = folder.name
         transformer = Transformer(folder)
+        if is_teacher:
+            transformer.quantise()
         layers = tuple(range(transformer.depth // 2, transformer.depth))
         with progress("Encoding", len(tokens)) as update:
             vectors = transformer.vectors(tokens, layers, threads, update)
@@ -67,8 +73,8 @@ class Encoder:
         identity = transformer.digest(), _probe(transformer, layers)
         return cls(name, revision, layers, centre, scale, *identity, transformer), vectors
 
-    def vectors(self, tokens: Tokens) -> F32s:
-        vectors = self.transformer.vectors(tokens, self.layers)
+    def vectors(self, tokens: Tokens, threads: int = 1) -> F32s:
+        vectors = self.transformer.vectors(tokens, self.layers, threads)
         vectors -= self.centre
         vectors *= self.scale
         return vectors
@@ -140,12 +146,12 @@ def _cached(name: str, revision: str | None) -> Path | None:
     return None
 
 
-def _downloaded(name: str) -> Path:
+def _downloaded(name: str, flag: str) -> Path:
     log.info(f"The encoder {name} is not on this machine. Trying to download it.")
     try:
         return Path(hub.snapshot_download(name, allow_patterns=_FILES, ignore_patterns="*/*"))
     except Exception as error:  # The hub's client, its HTTP library and the disk each have some.
         raise PicrfError(
-            f"--encoder {name} is no folder, and cannot be downloaded ({type(error).__name__}). "
+            f"{flag} {name} is no folder, and cannot be downloaded ({type(error).__name__}). "
             "Check the name. Without the internet, copy the encoder here and give its folder."
         ) from None

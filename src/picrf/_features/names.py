@@ -38,6 +38,18 @@ class Names(NamedTuple):
         bounds = np.append(0, lengths[used].cumsum()).astype(np.int32)
         return Names(parts, self.codes[used.repeat(lengths)], bounds)
 
+    def followed_by(self, others: "Names", templates: I32) -> "Names":
+        """`templates` gives the number that each of the others' templates has among ours."""
+        ours, theirs = self.parts, others.parts.copy()
+        theirs[:, 0] = templates[theirs[:, 0]]
+        theirs[:, 1:] += (theirs[:, 1:] >= 0) * np.int32(len(self.bounds) - 1)
+        parts = np.full(
+            (len(ours) + len(theirs), max(ours.shape[1], theirs.shape[1])), -1, np.int32
+        )
+        parts[: len(ours), : ours.shape[1]], parts[len(ours) :, : theirs.shape[1]] = ours, theirs
+        bounds = np.append(self.bounds, others.bounds[1:] + np.int32(len(self.codes)))
+        return Names(parts, np.append(self.codes, others.codes), bounds)
+
     @classmethod
     def from_stored(cls, arrays: Arrays, features: int, templates: int, most_terms: int) -> "Names":
         codes = take(arrays, "codes", np.uint32, None, high=0x110000)

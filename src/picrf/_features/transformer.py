@@ -5,8 +5,11 @@ Saved models depend on how text is cut into windows and on how subwords are pool
 
 import hashlib
 import json
+import time
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -83,6 +86,16 @@ class Transformer:
         self._window = min(_WINDOW, positions - 4)
         self.depth, _, self.width = self._states(marked.ids[own[0] : own[-1] + 1]).shape
 
+    def quantise(self) -> None:
+        """Multiply in 8 bits from now on, which is about twice as fast. The vectors then differ
+        from one CPU to another, so a saved model must not need them. PyTorch means to drop this
+        interface, and a release without it stays at 32 bits."""
+        tools: Any = getattr(torch.ao, "quantization", None)
+        if hasattr(tools, "quantize_dynamic") and torch.backends.quantized.engine != "none":
+            layers = {torch.nn.Linear: tools.per_channel_dynamic_qconfig}
+            with warnings.catch_warnings(action="ignore"):
+                tools.quantize_dynamic(self._network, layers, torch.qint8, inplace=True)
+
     def digest(self) -> str:
         """Of its subwords and their embeddings, however its files were saved."""
         digest = hashlib.sha256(json.dumps(sorted(self._splitter.get_vocab().items())).encode())
@@ -102,10 +115,13 @@ class Transformer:
             states = self._states(window.subwords)[list(layers)].mean(axis=0)
             return window.first, window.shares @ states
 
-        vectors = np.zeros((len(tokens), self.width), np.float32)
+        vectors, began = np.zeros((len(tokens), self.width), np.float32), time.monotonic()
         for first, part in map_in_order(run, self.windows(tokens), threads):
             vectors[first : first + len(part)] += part
-            update(first, f"{first:,} of {len(tokens):,} tokens")
+            left = (time.monotonic() - began) * (len(tokens) / (first + len(part)) - 1)
+            update(
+                first, f"{first:,} of {len(tokens):,} tokens, {timedelta(seconds=int(left))} left"
+            )
         return vectors
 
     def windows(self, tokens: Tokens) -> Iterator[Window]:

@@ -9,7 +9,6 @@ from pathlib import Path
 from types import ModuleType
 
 from picrf._errors import PicrfError
-from picrf._formats.cells import find_header
 from picrf._formats.source import Findings, Source
 from picrf._formats.table import FORMATS, ReadOptions, module_of
 
@@ -74,6 +73,8 @@ def format_of(path: Path, reading: ReadOptions) -> str | None:
     if suffix != ".txt" and suffix in FORMATS["conll"].suffixes:
         return "conll"
     if suffix == ".csv":
+        from picrf._formats.cells import find_header  # It loads NumPy, which `--help` must not.
+
         header = find_header(rows[:20], Source(path, reading))
         if header.names or header.separator:
             return "conll"

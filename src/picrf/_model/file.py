@@ -38,22 +38,13 @@ def to_bytes(options: Options, record: dict[str, Any], stages: Sequence[Stage]) 
 def from_bytes(data: bytes) -> tuple[Options, dict[str, Any], tuple[Stage, ...]]:
     """Once the checksum has held, an unknown option, stage or version is a later release's."""
     with opening():
-        header, arrays = unpack(data)
-        if "estimator" in header:
-            raise PicrfError(
-                "was written by picrf.CRF. Open it with picrf.CRF(model_filename=...)."
-            )
-        if "stages" not in header:
-            header, arrays = from_format_1(header, arrays)
+        header, arrays = _unpacked(data)
         record = {name: dict(header[name]) for name in ("versions", "corpus", "training")}
         _require_known(all(record["versions"][name] <= n for name, n in _LATEST_RULES.items()))
         require(
             type(record["versions"]["tokenizer"]) is int and record["versions"]["tokenizer"] > 0
         )
-        try:
-            options = Options.of(**header["options"])
-        except PicrfError:
-            raise PicrfError(NEWER) from None
+        options = _options(header)
 
         names = [stored["name"] for stored in header["stages"]]
         _require_known(set(names) <= STAGES.keys())
@@ -65,6 +56,26 @@ def from_bytes(data: bytes) -> tuple[Options, dict[str, Any], tuple[Stage, ...]]
         for n, stage in enumerate(stages):
             stage.check(stages[:n], stages[n + 1 :])
         return options, record, stages
+
+
+def options_in(data: bytes) -> Options:
+    """Without opening the stages."""
+    with opening():
+        return _options(_unpacked(data)[0])
+
+
+def _unpacked(data: bytes) -> tuple[dict[str, Any], Arrays]:
+    header, arrays = unpack(data)
+    if "estimator" in header:
+        raise PicrfError("was written by picrf.CRF. Open it with picrf.CRF(model_filename=...).")
+    return (header, arrays) if "stages" in header else from_format_1(header, arrays)
+
+
+def _options(header: dict[str, Any]) -> Options:
+    try:
+        return Options.of(**header["options"])
+    except PicrfError:
+        raise PicrfError(NEWER) from None
 
 
 def _require_known(condition: bool) -> None:

@@ -37,4 +37,4 @@ def from_format_1(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     if "attributes" in header:
         stages.append({"name": "attributes", "types": header["types"], **header["attributes"]})
         moved |= prefixed("attributes", under("attributes", arrays))
-    return {**header, "stages": stages}, moved
+    return {**header, "options": {**header["options"], "converge": True}, "stages": stages}, moved

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from picrf._crf.training import Summary
 from picrf._documents import Document
 from picrf._errors import PicrfError
-from picrf._model.file import new_record
+from picrf._model import file
 from picrf._model.model import Model
 from picrf._model.pipeline import Pipeline
 from picrf._options import Options
+from picrf._runtime import container
 from picrf._runtime.threads import thread_count
 from picrf._stages import STAGES, stage_class
 from picrf._stages.gold import choose_types, digest
+from picrf._stages.tagger.stage import Tagger
 from picrf._stages.training import Training
 
 
@@ -21,7 +24,10 @@ def fit(
 ) -> tuple[Model, Summary]:
     documents, threads = list(documents), thread_count(threads)
     types = choose_types(documents, options.types)
-    training = Training(documents, types, options, _resolved(options), threads, record=new_record())
+    training = Training(
+        documents, types, options, _resolved(options), threads, record=file.new_record()
+    )
+    _open_other_sources(training)
     if options.features != "clinical" or options.context == "line":  # As in the paper's experiment.
         training.record["versions"] |= {"tokenizer": 1, "splitter": 1}
     training.record["corpus"] = {
@@ -40,20 +46,64 @@ def fit(
     return Model(Pipeline(training.options, training.record, tuple(stages))), training.summary
 
 
-def _resolved(options: Options) -> Options:
-    """The options with each open choice made."""
+def _open_other_sources(training: Training) -> None:
+    """What training learns from besides the corpus. A wrong path is found before any long work."""
+    options = training.options
+    if options.unlabelled:
+        from picrf._notes.texts import texts_of
+
+        column, encoding = options.unlabelled_text_column, options.unlabelled_encoding
+        training.unlabelled = texts_of(options.unlabelled, text_column=column, encoding=encoding)
+        training.choose(unlabelled=tuple(Path(path).name for path in options.unlabelled))
+    if options.start_from:
+        training.older = _older_tagger(options.start_from)
+        training.choose(start_from=Path(options.start_from).name)
+
+
+def _older_tagger(path: str) -> Tagger:
+    def checked(data: bytes) -> Tagger:
+        stored = file.options_in(data)  # Opening the model would need its encoder.
+        if stored.encoder or stored.features == "columns":
+            needs = "an encoder" if stored.encoder else "the columns of a column file"
+            raise PicrfError(
+                f"needs {needs}. Give --start-from a model that tags plain text alone."
+            )
+        if not (tagger := Pipeline.from_bytes(data).stage("tagger")):
+            raise PicrfError("is made of term lists alone. Give --start-from a trained model.")
+        return tagger
+
+    return container.read_file(path, checked, "Give --start-from a file that `picrf train` wrote.")
+
+
+def _refuse_conflicts(options: Options) -> None:
     if options.evidence and options.calibrate is False:
         raise PicrfError("--evidence always calibrates confidence. Leave out --no-calibrate.")
     if options.tune and (options.c1 or options.c2 is not None):
         raise PicrfError("--tune chooses c1 and c2. Leave out --c1 and --c2, or --tune.")
+    if options.template and options.features not in ("clinical", "columns"):
+        raise PicrfError("--template gives the features. Leave out --features.")
+    if options.teacher and not options.unlabelled:
+        raise PicrfError("--teacher needs notes to label. Give them with --unlabelled.")
+    if options.unlabelled and not options.teacher:
+        raise PicrfError("--unlabelled needs an encoder to label the notes. Give one as --teacher.")
+    if options.teacher and (options.template or options.features == "columns"):
+        raise PicrfError("--teacher labels plain notes, which have no columns. Use other features.")
+    if options.encoder and (options.teacher or options.start_from):
+        other = "--teacher" if options.teacher else "--start-from"
+        raise PicrfError(f"{other} makes a model that needs no encoder. Leave out --encoder.")
+
+
+def _resolved(options: Options) -> Options:
+    """The options with each open choice made."""
+    _refuse_conflicts(options)
     if options.template:
-        if options.features not in ("clinical", "columns"):
-            raise PicrfError("--template gives the features. Leave out --features.")
         options = replace(options, features="columns")
     clinical = options.features == "clinical"
     calibrate = _given_or(options.calibrate, clinical or bool(options.evidence))
+    needs_lbfgs = options.c1 or options.tune or options.max_iterations
     return replace(
         options,
+        converge=bool(options.converge or needs_lbfgs or not clinical),
         types=options.types and tuple(sorted(options.types)),
         c2=0.3 if options.c2 is None else options.c2,
         keep_tokens=options.keep_tokens or options.features == "columns",

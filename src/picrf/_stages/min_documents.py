@@ -1,5 +1,6 @@
 """`--min-documents`: what few training documents contain stays out of the model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -19,9 +20,11 @@ class MinDocuments:
     """By token. Documents with the same text count as one, and share a number."""
 
     @classmethod
-    def of(cls, tokens: Tokens, minimum: int) -> Self:
+    def of(cls, tokens: Tokens, minimum: int, origins: Sequence[int] | None = None) -> Self:
+        """`origins` gives, for each note, the one that it counts as."""
         seen: dict[str, int] = {}
-        texts = (note.text if isinstance(note, Document) else note for note in tokens.notes)
+        notes = tokens.notes if origins is None else [tokens.notes[n] for n in origins]
+        texts = (note.text if isinstance(note, Document) else note for note in notes)
         numbers = np.array([seen.setdefault(text, len(seen)) for text in texts], np.int32)
         return cls(minimum, numbers[tokens.note_of])
 

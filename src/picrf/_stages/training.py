@@ -1,6 +1,6 @@
 """One training run: the corpus that stages fit to, and what they leave for each other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,11 +11,12 @@ from picrf._stages.alignment import spans_of
 from picrf._stages.min_documents import MinDocuments
 from picrf._stages.spans import Spans
 from picrf._stages.stage import Stage
-from picrf._text.tokens import Tokens, tokenize
+from picrf._text.tokens import Note, Tokens, tokenize
 
 if TYPE_CHECKING:
     from picrf._crf.training import Summary
     from picrf._stages.tagger.folds import HeldOut
+    from picrf._stages.tagger.stage import Tagger
 
 
 @dataclass
@@ -28,6 +29,10 @@ class Training:
     """With each open choice made. The model stores these, so a stage that reads a file replaces
     its path by its name."""
     threads: int
+    unlabelled: Iterable[str] = ()
+    """The texts of `--unlabelled`, which can be read once."""
+    older: "Tagger | None" = None
+    """The CRF of `--start-from`."""
     stages: list[Stage] = field(default_factory=list)
     """Those fitted so far."""
     record: dict[str, Any] = field(default_factory=dict)
@@ -39,9 +44,9 @@ class Training:
     def choose(self, **options: Any) -> None:
         self.options = replace(self.options, **options)
 
-    def tokenize(self, documents: Sequence[Document]) -> Tokens:
+    def tokenize(self, notes: Sequence[Note]) -> Tokens:
         rules = self.record["versions"]["tokenizer"]
-        return tokenize(documents, self.options.context, self.options.keep_tokens, rules)
+        return tokenize(notes, self.options.context, self.options.keep_tokens, rules)
 
     @cached_property
     def tokens(self) -> Tokens:

@@ -24,7 +24,7 @@ def spelled_out(tokens: Tokens, spans: Spans, texts: list[str]) -> list[str]:
     """The spans' texts with long forms for short ones. A note's first definition holds in all of
     it, for an entity that is the short form, its plural, or has it as a word: `acute MI`."""
     strings = Strings(tokens.codes, tokens.starts, tokens.ends)
-    firsts, brackets, lasts = find_definitions(strings, tokens.sentence_bounds, ALPHABET).T
+    firsts, brackets, lasts = find_definitions(strings, tokens.sentence_bounds, ALPHABET, True).T
     if not len(firsts):
         return texts
     by_note: dict[int, dict[str, str]] = {}

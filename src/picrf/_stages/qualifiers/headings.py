@@ -148,8 +148,8 @@ def _is_bare_list(units: Units, line: int, stop: int) -> bool:
     """Whether a line has nothing but entities, numbers and marks, outside brackets."""
     is_bracketed = False
     for unit in range(line, stop):
-        is_bracketed = (
-            units.character[unit] == OPEN or (is_bracketed and units.character[unit] != CLOSE)
+        is_bracketed = units.character[unit] == OPEN or (
+            is_bracketed and units.character[unit] != CLOSE
         )
         if not (is_bracketed or units.cue[unit] == ENTITY or units.kind[unit] in (SYMBOL, DIGIT)):
             return False

@@ -46,7 +46,8 @@ class Notes(NamedTuple):
 
 def notes_of(tokens: Tokens) -> Notes:
     strings, sequences, notes = SOURCES["token"](tokens), tokens.sequence_bounds, tokens.note_bounds
-    definitions = by_note(find_definitions(strings, sequences, ALPHABET), tokens.keys, notes)
+    found = find_definitions(strings, sequences, ALPHABET, tokens.rules > 1)
+    definitions = by_note(found, tokens.keys, notes)
     return Notes(strings, tokens.keys, tokens.gaps, sequences, notes, ALPHABET, definitions)
 
 

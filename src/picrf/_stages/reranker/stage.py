@@ -13,7 +13,8 @@ import numpy as np
 from picrf._options import Options
 from picrf._runtime.container import Arrays, require, take
 from picrf._runtime.hash_tables import float_table
-from picrf._runtime.jit import F32, F64, I32, U8, U64, I32s, kernel
+from picrf._runtime.jit import F32, F64, U64
+from picrf._stages.choosing import likeliest
 from picrf._stages.reranker.describing import notes_of
 from picrf._stages.reranker.lexicon import Lexicon
 from picrf._stages.reranker.scoring import Regression, confidences
@@ -53,9 +54,7 @@ class Reranker(Stage):
     def apply(self, tokens: Tokens, spans: Spans) -> Spans:
         """The confident candidates become entities, the likeliest first, with no overlaps."""
         confidence = self.confidences(tokens, spans)
-        (likely,) = (confidence >= self.decision_threshold).nonzero()
-        best_first = likely[(-confidence[likely]).argsort(kind="stable")].astype(np.int32)
-        (kept,) = _without_overlaps(spans.rows, best_first, len(tokens)).view(bool).nonzero()
+        kept = likeliest(spans.rows, confidence, self.decision_threshold, len(tokens))
         return replace(spans, confidence=confidence).take(kept)
 
     def confidences(self, tokens: Tokens, candidates: Spans) -> F64:
@@ -104,18 +103,3 @@ class Reranker(Stage):
             take(arrays, "sparse_weights", np.float32, len(sparse)),
             header["version"],
         )
-
-
-@kernel
-def _without_overlaps(spans: I32s, order: I32, tokens: int) -> U8:
-    """Mark each span of `order` in turn, unless a marked one overlaps it."""
-    kept, taken = np.zeros(len(spans), np.uint8), np.zeros(tokens, np.uint8)
-    for n in order:
-        clashes = 0
-        for token in range(spans[n, 0], spans[n, 1] + 1):
-            clashes += taken[token]
-        if not clashes:
-            kept[n] = 1
-            for token in range(spans[n, 0], spans[n, 1] + 1):
-                taken[token] = 1
-    return kept

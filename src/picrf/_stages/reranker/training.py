@@ -5,7 +5,7 @@ from scipy import sparse
 
 from picrf._crf.regression import regress
 from picrf._optimize.lbfgs import Settings
-from picrf._runtime.jit import I32, U64, U64s
+from picrf._runtime.jit import F32, I32, U64, F32s, U64s
 from picrf._runtime.matrices import Matrix, numbering, one_hot, ones_at
 from picrf._stages.min_documents import MinDocuments
 from picrf._stages.reranker.describing import SpanFeatures, notes_of
@@ -18,6 +18,7 @@ from picrf._stages.training import Training
 
 _LOWEST_THRESHOLD = 1 / 3
 _SETTINGS = Settings(c1=0.0, c2=1.0, delta=1e-4)
+_GROWING = {F.log_copies: np.log(1 + 8), F.type_in_sentence: np.sqrt(6)}
 _SPARSE_VALUE = 0.3
 """Of a type or a conjunction. A small value is a strong penalty, as rare features need."""
 
@@ -28,7 +29,8 @@ def fit(held: HeldOut, training: Training) -> Reranker:
     if not with_evidence:
         dense[:, np.arange(COUNT) != F.log_odds] = 0
         conjunctions = conjunctions[:, :0]
-    ceilings = np.full(COUNT, NO_CEILING, np.float32)
+    ceilings = _ceilings(dense)
+    np.minimum(dense, ceilings, out=dense)
     sparse_keys, has_key = _recurring(conjunctions, held.spans[:, 0], corpus.min_documents)
     has_type = one_hot(held.spans[:, 2], len(training.types))
     blocks = [sparse.csr_array(dense), has_type * _SPARSE_VALUE, has_key * _SPARSE_VALUE]
@@ -37,7 +39,7 @@ def fit(held: HeldOut, training: Training) -> Reranker:
     features = sparse.hstack(blocks, "csr", np.float32)
     weights, bias = regress(features, held.are_right, _SETTINGS, training.threads)
     of_dense, of_types, of_keys = np.split(weights, [COUNT, COUNT + len(training.types)])
-    among = np.full(len(corpus.tokens), with_evidence)
+    among = corpus.annotated & with_evidence
     return Reranker(
         _decision_threshold(held) if with_evidence else 0.0,
         Lexicon.count(corpus.tokens, corpus.gold.exact, among, corpus.min_documents),
@@ -57,11 +59,21 @@ def _held_out_features(held: HeldOut) -> SpanFeatures:
     notes = notes_of(corpus.tokens)
     for fold in corpus.folds():
         rows = np.flatnonzero(fold[held.spans[:, 0]])
-        lexicon = Lexicon.count(corpus.tokens, corpus.gold.exact, ~fold, corpus.min_documents)
+        among = corpus.annotated & ~fold
+        lexicon = Lexicon.count(corpus.tokens, corpus.gold.exact, among, corpus.min_documents)
         dense[rows], keys[rows] = span_features(
             notes, lexicon.index, conjunctions, held.spans[rows], held.probabilities[rows]
         )
     return SpanFeatures(dense, keys)
+
+
+def _ceilings(dense: F32s) -> F32:
+    """A feature that grows with the note counts only as far as it commonly goes in training, so
+    that a long list, or a phrase that repeats without end, cannot swamp the other features."""
+    ceilings = np.full(COUNT, NO_CEILING, np.float32)
+    for feature, most in _GROWING.items():
+        ceilings[feature] = min(np.quantile(dense[:, feature], 0.95), most)
+    return ceilings
 
 
 def _decision_threshold(held: HeldOut) -> float:

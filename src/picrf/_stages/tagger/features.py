@@ -23,9 +23,11 @@ def extractor_for(training: Training) -> Extractor:
                 "For other corpora, use the features clinical, set1 or set2."
             )
         columns = widths.pop() - 1
-    dictionaries = read_dictionaries(options.dictionary, training.tokens)
-    names = (f"{n + 1}:{Path(path).name}" for n, path in enumerate(options.dictionary))
-    training.choose(dictionary=tuple(names))
+    # An older model's features name its dictionaries by number, so those stay the first.
+    inherited = training.older.emitter.extractor.dictionaries if training.older else []
+    dictionaries = inherited + read_dictionaries(options.dictionary, training.tokens)
+    paths = [options.start_from or ""] * len(inherited) + list(options.dictionary)
+    training.choose(dictionary=tuple(f"{n}:{Path(path).name}" for n, path in enumerate(paths, 1)))
     if options.template:
         templates = crfpp.read_templates(options.template, columns)
         templates += dictionary_templates(len(dictionaries))

@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 from picrf._crf.chain import Chain
 from picrf._crf.decoding import decode
 from picrf._crf.objective import emissions_of
+from picrf._crf.training import Learned
 from picrf._options import Options
 from picrf._progress import progress
 from picrf._runtime.jit import F64, I32s
-from picrf._stages.tagger.corpus import FOLDS, Corpus
+from picrf._runtime.threads import map_in_order
+from picrf._stages.tagger.corpus import FOLDS, Corpus, Mask
 from picrf._stages.tagger.problem import Problem
 
-_DELTA = 0.02
-"""A loose stopping rule. These models only show how the final one will err."""
+CANDIDATE_THRESHOLD = 0.02
 
 
 @dataclass(frozen=True)
@@ -28,27 +29,51 @@ class HeldOut:
     entities: int
     """How many there were to find."""
 
+    @property
+    def expected_f1(self) -> float:
+        """With each span counted by its probability, which is steadier than by a threshold."""
+        right = self.probabilities[self.are_right].sum()
+        return float(2 * right / (self.probabilities.sum() + self.entities))
+
+
+def learn_folds(problem: Problem, options: Options, threads: int, title: str) -> list[Learned]:
+    """A model without each fold. L-BFGS spreads each over the threads; AdaGrad takes one each."""
+    at_once, each = (1, threads) if options.converge else (threads, 1)
+    models: list[Learned] = []
+    with progress(title, FOLDS) as update:
+        for model in map_in_order(lambda n: problem.learn(options, each, n), range(FOLDS), at_once):
+            models.append(model)
+            update(len(models), f"{len(models)} of {FOLDS} folds")
+    return models
+
 
 def hold_out(
-    problem: Problem, options: Options, threads: int, threshold: float | None, title: str
+    problem: Problem, models: list[Learned], threshold: float | None, threads: int
 ) -> HeldOut:
-    """Each fold's spans, as `decode` finds them with a model trained on the other folds."""
-    corpus, found = problem.corpus, []
-    with progress(title, FOLDS) as update:
-        for done, fold in enumerate(corpus.folds()):
-            update(done, f"fold {done + 1} of {FOLDS}")
-            learned = problem.learn(options, threads, ~fold, _DELTA)
-            design, chain = problem.design.only(fold), Chain(problem.graph, learned.transitions)
-            emissions = emissions_of(problem.graph, design, learned)
-            spans, probabilities = decode(
-                chain, problem.scheme, emissions, design.counted_bounds, threshold
-            )
-            spans[:, :2] = np.flatnonzero(fold)[spans[:, :2]]
-            found.append((spans, probabilities))
+    """Each fold's spans, as found by the model that was trained without it."""
+    corpus, folds = problem.corpus, problem.corpus.folds()
+
+    def of_fold(n: int) -> tuple[I32s, F64]:
+        return find_spans(problem, models[n], folds[n] & problem.usable, threshold)
+
+    found = map_in_order(of_fold, range(FOLDS), threads)
     spans, probabilities = map(np.concatenate, zip(*found, strict=True))
     order = spans[:, 0].argsort(kind="stable")
     are_right, entities = _are_among(spans[order], corpus.gold.exact), corpus.gold.counts.values()
     return HeldOut(corpus, spans[order], probabilities[order], are_right, sum(entities))
+
+
+def find_spans(
+    problem: Problem, model: Learned, among: Mask, threshold: float | None
+) -> tuple[I32s, F64]:
+    """What `decode` finds in some of the corpus's sequences."""
+    design, chain = problem.design.only(among), Chain(problem.graph, model.transitions)
+    emissions = emissions_of(problem.graph, design, model)
+    spans, probabilities = decode(
+        chain, problem.scheme, emissions, design.counted_bounds, threshold
+    )
+    spans[:, :2] = np.flatnonzero(among)[spans[:, :2]]
+    return spans, probabilities
 
 
 def _are_among(spans: I32s, gold: I32s) -> NDArray[np.bool_]:

@@ -1,19 +1,21 @@
-"""A corpus as the optimiser's problem, which is solved whole or in folds."""
+"""A corpus as the optimiser's problem, which is solved whole or without one fold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from picrf._crf.arranging import arranged
+from picrf._crf.batches import Batch, batches_of
 from picrf._crf.design import Design
 from picrf._crf.graph import Graph
 from picrf._crf.layout import lay_out
+from picrf._crf.stochastic import descend
 from picrf._crf.tags import OUTSIDE, Scheme
 from picrf._crf.training import Learned, learn
-from picrf._crf.weights import FeatureWeights, Weights
 from picrf._features.collecting import collect
 from picrf._features.extraction import Extractor
 from picrf._features.names import Names
@@ -22,10 +24,20 @@ from picrf._options import Options
 from picrf._progress import progress
 from picrf._runtime.jit import U64, F32s
 from picrf._runtime.matrices import Matrix
-from picrf._stages.tagger.corpus import Corpus
+from picrf._stages.tagger.corpus import Corpus, Mask
 
 _LARGE = 200_000
 """Of tokens. A larger corpus can spare the rare conjunctions that lie outside entities."""
+_FOLD_DELTA = 0.02
+"""A loose stopping rule for L-BFGS, whose folds only show how the final model will err."""
+
+
+class Features(NamedTuple):
+    """What makes a design's features, and what tagging and people know each by."""
+
+    extractor: Extractor
+    keys: U64
+    names: Names
 
 
 @dataclass(frozen=True)
@@ -34,9 +46,11 @@ class Problem:
     scheme: Scheme
     graph: Graph
     design: Design
-    keys: U64
-    names: Names
-    """Of the design's features."""
+    features: Features
+    usable: Mask
+    """The tokens to train on, but for a fold that is held out."""
+    labelled: Callable[[int | None], Design] | None = None
+    """Given the fold that is held out: the design with a teacher's labels, if there is one."""
 
     @classmethod
     def of(
@@ -46,6 +60,7 @@ class Problem:
         graph: Graph,
         extractor: Extractor,
         vectors: F32s | None,
+        converge: bool,
     ) -> Self:
         tokens = corpus.tokens
         tags = scheme.encode(corpus.gold.spans, len(tokens))
@@ -54,22 +69,22 @@ class Problem:
         design = Design(
             tokens.sequence_bounds, tags, found.direct, found.uses, found.bundles, vectors
         )
-        design = arranged(design, lay_out(graph, design).slots)
-        return cls(corpus, scheme, graph, design, found.keys, found.names)
+        if converge:
+            design = arranged(design, lay_out(graph, design).pairs)
+        features = Features(extractor, found.keys, found.names)
+        return cls(corpus, scheme, graph, design, features, ~corpus.unlabelled)
 
-    def learn(
-        self,
-        options: Options,
-        threads: int,
-        among: NDArray[np.bool_] | None = None,
-        delta: float = Settings.delta,
-    ) -> Learned:
-        """Train on all the tokens, or on those chosen."""
-        design = self.design if among is None else self.design.only(among)
+    def learn(self, options: Options, threads: int, without: int | None = None) -> Learned:
+        """Train on all the folds, or on all but one."""
+        design = self.labelled(without) if self.labelled else self.design
+        design = design.only(self.usable & (self.corpus.fold_of != without))
+        layout = lay_out(self.graph, design, backoff=bool(options.backoff), keep_pairs=self._kept)
         assert options.c2 is not None
+        if not options.converge:
+            batches = [batch for fold, some in self.batches if fold != without for batch in some]
+            return descend(self.graph, design, layout, batches, options.c2)
+        delta = Settings.delta if without is None else _FOLD_DELTA
         settings = Settings(options.c1, options.c2, options.max_iterations, delta=delta)
-        keep = self._without_rare_features if options.min_documents > 1 else None
-        layout = lay_out(self.graph, design, backoff=bool(options.backoff), keep_pairs=keep)
         with progress("Training") as update:
 
             def report(iteration: int, loss: float) -> None:
@@ -77,21 +92,23 @@ class Problem:
 
             return learn(self.graph, design, layout, settings, threads, report)
 
-    def weighted(self, learned: Learned) -> tuple[U64, Names, Weights]:
-        """The keys, names and weights of the features that got a weight."""
-        used = np.flatnonzero(np.diff(learned.feature_weights.indptr))
-        rows = learned.feature_weights[used]
-        features = FeatureWeights(
-            rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data
-        )
-        weights = Weights(self.graph, features, learned.transitions)
-        return self.keys[used], self.names.only(used), weights
+    @cached_property
+    def batches(self) -> list[tuple[int, list[Batch]]]:
+        """Each fold's, so that the trainings can share them."""
+        fold_of = self.corpus.fold_of
+        folds = np.unique(fold_of[self.design.bounds[:-1]]).tolist()
+        return [(fold, batches_of(self.design, self.usable & (fold_of == fold))) for fold in folds]
 
-    def _without_rare_features(self, pairs: Matrix) -> Matrix:
-        return pairs.multiply(self._is_common[:, None])
+    def _kept(self, pairs: Matrix) -> Matrix:
+        return pairs if self._may_be_kept.all() else pairs.multiply(self._may_be_kept[:, None])
 
     @cached_property
-    def _is_common(self) -> NDArray[np.bool_]:
-        rule, design = self.corpus.min_documents, self.design
-        bundled = rule.by_document(design.uses) @ design.bundles
-        return rule.allows_features(rule.by_document(design.direct) + bundled)
+    def _may_be_kept(self) -> NDArray[np.bool_]:
+        """By feature. One that only variants have could be a whole sentence without its spaces."""
+        corpus, direct, (uses, bundles) = self.corpus, self.design.direct, self.design.bundled
+        originals = (corpus.tokens.note_of < corpus.originals).astype(np.float32)
+        kept = originals @ direct + (originals @ uses) @ bundles > 0
+        if (rule := corpus.min_documents).minimum > 1:
+            bundled = rule.by_document(uses) @ bundles
+            kept &= rule.allows_features(rule.by_document(direct) + bundled)
+        return kept

@@ -1,62 +1,96 @@
 """One corpus's way to the CRF's weights."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from picrf._crf.graph import build_graph
 from picrf._crf.tags import Scheme
+from picrf._crf.training import Learned
 from picrf._errors import PicrfError
 from picrf._features.emissions import Emitter
 from picrf._options import flag
 from picrf._progress import log
-from picrf._stages.tagger.corpus import FEWEST_DOCUMENTS, FEWEST_ENTITIES, Corpus
+from picrf._stages.tagger.corpus import FEWEST_ENTITIES, FEWEST_SEQUENCES, Corpus
 from picrf._stages.tagger.features import extractor_for
-from picrf._stages.tagger.folds import hold_out
+from picrf._stages.tagger.folds import CANDIDATE_THRESHOLD, hold_out, learn_folds
+from picrf._stages.tagger.inheritance import Inheritance, helps
 from picrf._stages.tagger.problem import Problem
 from picrf._stages.tagger.stage import Tagger
 from picrf._stages.tagger.tuning import tuned
+from picrf._stages.tagger.unlabelled import chosen_texts
 from picrf._stages.training import Training
 
-_CANDIDATE_THRESHOLD = 0.02
+_SMALLEST_WEIGHT = 0.03
+"""Smaller ones are half of a model, and nothing of its accuracy."""
 
 
 def fit(training: Training) -> Tagger:
     scheme = Scheme(training.options.scheme, training.types)
     graph = build_graph(training.options.model_type, scheme.tags, scheme.allows)
     extractor = extractor_for(training)
-    corpus = Corpus.of(training)
+    unlabelled = chosen_texts(training) if training.options.teacher else []
+    corpus = Corpus.of(training, unlabelled)
     if not corpus.can_hold_out:
         _go_without_folds(training)
 
-    encoder = vectors = None
+    encoder = inheritance = vectors = None
     if name := training.options.encoder:
         from picrf._features.encoder import Encoder
 
         encoder, vectors = Encoder.for_training(name, corpus.tokens, training.threads)
         training.choose(encoder=encoder.name)
-    problem = Problem.of(corpus, scheme, graph, extractor, vectors)
+    elif training.older:
+        inheritance = Inheritance.of(training.older, corpus.tokens)
+        vectors = inheritance.vectors
+    problem = Problem.of(corpus, scheme, graph, extractor, vectors, training.options.converge)
+    if (
+        inheritance
+        and corpus.can_hold_out
+        and not helps(problem, training.options, training.threads)
+    ):
+        log.warning("The --start-from model is left out: it does not help on held-out notes.")
+        problem, inheritance = replace(problem, design=replace(problem.design, vectors=None)), None
+    if unlabelled:
+        from picrf._stages.tagger.teacher import taught
 
-    if training.options.tune:
-        training.options = tuned(problem, training.options, training.threads)
-    if training.options.calibrate:
-        _hold_out_for_the_reranker(problem, training)
-    learned = problem.learn(training.options, training.threads)
+        problem = taught(problem, training)
+
+    learned, features = _learn(problem, training), problem.features
+    if inheritance:
+        features, learned = inheritance.folded(graph, features, learned)
+    if not training.options.converge:
+        learned = learned.pruned(_SMALLEST_WEIGHT)
 
     training.summary = learned.summary
     training.record["training"] = asdict(learned.summary)
     del training.record["training"]["seconds_per_iteration"]  # The file depends on no clock.
-    training.record["corpus"]["entities"] = corpus.gold.counts
-    keys, names, weights = problem.weighted(learned)
-    emitter = Emitter(extractor, keys, weights)
-    return Tagger(scheme, emitter, names, _candidate_threshold(training), learned.matrix, encoder)
+    training.record["corpus"]["entities"] = corpus.counts
+    used, weights = learned.in_use(graph)
+    emitter = Emitter(features.extractor, features.keys[used], weights)
+    threshold = _candidate_threshold(training)
+    return Tagger(scheme, emitter, features.names.only(used), threshold, learned.matrix, encoder)
+
+
+def _learn(problem: Problem, training: Training) -> Learned:
+    """The reranker needs a model without each fold. Unless training must converge, the mean of
+    those is the final model too: it is as accurate as one trained on all the notes."""
+    if training.options.tune:
+        training.options = tuned(problem, training.options, training.threads)
+    if training.options.calibrate:
+        folds = learn_folds(problem, training.options, training.threads, "Training on folds")
+        _hold_out_for_the_reranker(problem, folds, training)
+        if not training.options.converge:
+            return Learned.mean(folds)
+        del folds
+    return problem.learn(training.options, training.threads)
 
 
 def _candidate_threshold(training: Training) -> float | None:
-    return _CANDIDATE_THRESHOLD if training.options.evidence else None
+    return CANDIDATE_THRESHOLD if training.options.evidence else None
 
 
-def _hold_out_for_the_reranker(problem: Problem, training: Training) -> None:
+def _hold_out_for_the_reranker(problem: Problem, folds: list[Learned], training: Training) -> None:
     threshold = _candidate_threshold(training)
-    held = hold_out(problem, training.options, training.threads, threshold, "Calibrating")
+    held = hold_out(problem, folds, threshold, training.threads)
     if len(held.spans):
         training.held_out = held
         return
@@ -68,7 +102,7 @@ def _hold_out_for_the_reranker(problem: Problem, training: Training) -> None:
 
 
 def _go_without_folds(training: Training) -> None:
-    needs = f"at least {FEWEST_DOCUMENTS} different documents and {FEWEST_ENTITIES} entities"
+    needs = f"at least {FEWEST_SEQUENCES} different sentences and {FEWEST_ENTITIES} entities"
     for name in ("tune", "evidence", "calibrate"):
         if getattr(training.asked, name):
             raise PicrfError(f"{flag(name)} needs {needs}. Annotate more, or leave it out.")

@@ -1,4 +1,4 @@
-"""The second look at the CRF's candidates: document evidence, calibration and tuning."""
+"""The reranker: span features, calibration and tuning."""
 
 import logging
 import math
@@ -11,11 +11,13 @@ from model.corpus import found, note
 
 import picrf
 from picrf import PicrfError
+from picrf._model import pipeline_of
 from picrf._runtime.hash_tables import float_table
-from picrf._stages.reranker import scoring as evidence
-from picrf._stages.reranker import span_features as groups
+from picrf._stages.min_documents import MinDocuments
+from picrf._stages.reranker import scoring
+from picrf._stages.reranker.describing import notes_of
 from picrf._stages.reranker.lexicon import Lexicon
-from picrf._text.phrases import token_keys
+from picrf._stages.reranker.span_features import GROUPS, LATEST, NAMES, VERSIONS
 from picrf._text.tokens import tokenize
 
 
@@ -57,48 +59,69 @@ def test_calibration_alone_changes_confidence_and_no_entity(notes, texts):
     assert [e.confidence for e in calibrated] != [e.confidence for e in raw]
 
 
-def lexicon_of(tokens, keys, gold):
-    return Lexicon.count(
-        tokens, keys, gold, np.ones(len(keys), bool), lambda keys, _: np.ones(len(keys), bool)
-    )
+def reranker_of(documents, **options):
+    return pipeline_of(picrf.train(documents, threads=1, **options)).stage("reranker")
 
 
-def facts_of(text, candidates, annotated=()):
+def group(name):
+    return [NAMES.index(feature) for feature in GROUPS[name]]
+
+
+def given(tokens, gold, version):
+    lexicon = Lexicon.count(tokens, gold, np.ones(len(tokens), bool), MinDocuments.of(tokens, 1))
+    return notes_of(tokens), lexicon.index, VERSIONS[version].conjunctions
+
+
+def features_of(text, candidates, annotated=(), rules=1):
     """Each candidate is (first token, last token, type, probability)."""
-    tokens = tokenize([text])
-    keys, gold = token_keys(tokens), np.array(annotated, np.int32).reshape(-1, 3)
+    tokens, gold = tokenize([text], rules=rules), np.array(annotated, np.int32).reshape(-1, 3)
     table = np.array(candidates)
-    spans, own = table[:, :3].astype(np.int32), table[:, 3].copy()
-    return evidence.gather(tokens, keys, spans, own, lexicon_of(tokens, keys, gold)).facts
+    spans, probabilities = table[:, :3].astype(np.int32), table[:, 3].copy()
+    return scoring.span_features(*given(tokens, gold, LATEST), spans, probabilities).dense
 
 
-@pytest.mark.parametrize("version", evidence.RULES)
+@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize("count", [0, 1, 5])
-def test_tagging_weighs_the_evidence_that_training_gathers(version, count):
+def test_tagging_weighs_the_features_that_training_sees(version, count):
     texts = ["kidney disease (KD) and KD", "", "chest pain (CP) " * 9, "x", "no pain, KD or CP"]
     tokens, choose = tokenize(texts[:count]), np.random.default_rng(count)
-    keys, firsts = token_keys(tokens), np.arange(len(tokens)).repeat(2)
+    firsts = np.arange(len(tokens)).repeat(2)
     ends = tokens.sequence_bounds[1:][tokens.sequence_of[firsts]] - 1
     lasts = np.minimum(firsts + choose.integers(3, size=len(firsts)), ends)
     spans = np.column_stack([firsts, lasts, np.arange(len(firsts)) % 2]).astype(np.int32)
-    own, lexicon = choose.uniform(0.02, 1, len(spans)), lexicon_of(tokens, keys, spans[::7].copy())
-    facts, words = evidence.gather(tokens, keys, spans, own, lexicon, version)
+    inputs = *given(tokens, spans[::7].copy(), version), spans, choose.uniform(0.02, 1, len(spans))
+    dense, sparse = scoring.span_features(*inputs)
 
-    known, used = np.unique(words)[::2].copy(), evidence.RULES[version].facts
-    biases, of_facts, of_words = (
-        choose.normal(0, 0.1, size).astype(np.float32) for size in (2, used, len(known))
+    known, used = np.unique(sparse)[::2].copy(), VERSIONS[version].dense
+    biases, of_dense, ceilings, of_keys = (
+        choose.normal(0, 0.1, size).astype(np.float32) for size in (2, used, used, len(known))
     )
-    odds = biases[spans[:, 2]] + facts[:, :used] @ of_facts
-    odds += (words[:, :, None] == known).sum(axis=1) @ of_words
-    weights = evidence.Weights(biases, of_facts, float_table(known, of_words))
-    confidence = evidence.confidence(tokens, keys, spans, own, lexicon, version, weights)
+    odds = biases[spans[:, 2]] + np.minimum(dense[:, :used], ceilings) @ of_dense
+    odds += (sparse[:, :, None] == known).sum(axis=1) @ of_keys
+    regression = scoring.Regression(biases, of_dense, ceilings, float_table(known, of_keys))
+    confidence = scoring.confidences(*inputs, regression)
     assert confidence == pytest.approx(1 / (1 + np.exp(-odds)), abs=1e-6)
+
+
+@pytest.mark.parametrize(("rules", "is_defined"), [(1, 0), (2, 1)])
+def test_only_new_models_see_a_definition_in_lower_case(rules, is_defined):
+    features = features_of("kidney disease (kd) is why kd", [(7, 7, 0, 0.1)], rules=rules)
+    assert features[0, NAMES.index("is_short_form")] == is_defined
+
+
+@pytest.mark.parametrize("phrase", ["WBC 5.0, Hb 12.1, ", "복통 있음. ", "fever\n"])
+def test_entities_stay_steady_however_often_a_phrase_repeats(model, phrase):
+    few, many = (model.tag(phrase * copies) for copies in (10, 2000))
+    assert len(many) / 2000 == pytest.approx(len(few) / 10, abs=0.25)
+    assert len(few) >= 9
+    middles = [some[len(some) // 2].confidence for some in (few, many)]
+    assert middles[1] == pytest.approx(middles[0], abs=0.02)
 
 
 def test_a_short_form_hears_of_its_long_form():
     candidates = [(0, 1, 0, 0.9), (3, 3, 0, 0.2), (7, 7, 0, 0.1), (7, 7, 1, 0.3)]
-    facts = facts_of("kidney disease (KD) is why KD", candidates)
-    assert facts[:, groups.ABBREVIATION : groups.LEXICON] == pytest.approx(
+    features = features_of("kidney disease (KD) is why KD", candidates)
+    assert features[:, group("abbreviation")] == pytest.approx(
         np.array(
             [
                 [0, 0, 0, 1, 1, 0.15],
@@ -111,22 +134,24 @@ def test_a_short_form_hears_of_its_long_form():
     )
 
 
-def test_overlapping_candidates_are_rivals():
-    facts = facts_of("left chest pain", [(0, 2, 0, 0.2), (1, 2, 0, 0.5), (1, 2, 1, 0.1)])
-    assert facts[1, groups.RIVALS : groups.SHAPE] == pytest.approx([0.1, 0, 0.2, 0.2, 0.3])
+def test_overlapping_candidates_count_against_each_other():
+    features = features_of("left chest pain", [(0, 2, 0, 0.2), (1, 2, 0, 0.5), (1, 2, 1, 0.1)])
+    assert features[1, group("overlaps")] == pytest.approx([0.1, 0, 0.2, 0.2, 0.3])
 
 
 def test_the_lexicon_counts_a_phrase_where_it_is_not_annotated_too():
-    facts = facts_of("Cold, cold and cold", [(0, 0, 0, 0.5)], annotated=[(0, 0, 0), (2, 2, 1)])
-    known, odds, share = facts[0, groups.LEXICON :][:3]
+    features = features_of(
+        "Cold, cold and cold", [(0, 0, 0, 0.5)], annotated=[(0, 0, 0), (2, 2, 1)]
+    )
+    known, odds, share = features[0, group("phrase")][:3]
     assert (known, odds, share) == pytest.approx((1, math.log(1.5 / 2.5), 1 / 3))
 
 
 def test_a_candidate_is_judged_by_how_its_words_and_neighbours_are_annotated():
     text = "mild pain, chest pain, back pain, no chest pain"
-    facts = facts_of(text, [(0, 1, 0, 0.5), (3, 4, 0, 0.5)], annotated=[(3, 4, 0), (7, 7, 0)])
+    features = features_of(text, [(0, 1, 0, 0.5), (3, 4, 0, 0.5)], annotated=[(3, 4, 0), (7, 7, 0)])
     mild, chest, pain, comma = (rough_odds(*c) for c in ((0, 1), (1, 2), (2, 4), (0, 3)))
-    assert facts[:, groups.WORDS :][:, :6] == pytest.approx(
+    assert features[:, group("words")][:, :6] == pytest.approx(
         np.array(
             [
                 [mild, pain, 0, comma, 1, math.log(2)],
@@ -149,8 +174,8 @@ def rough_odds(hits, seen):
 
 def test_neighbours_in_a_list_are_of_one_sentence():
     candidates = [(0, 0, 0, 0.9), (2, 2, 0, 0.4), (2, 2, 1, 0.2), (4, 4, 0, 0.7)]
-    facts = facts_of("Fever, cough.\nRash", candidates)
-    assert facts[:, groups.NEIGHBOURS :] == pytest.approx(
+    features = features_of("Fever, cough.\nRash", candidates)
+    assert features[:, group("list")] == pytest.approx(
         np.array(
             [
                 [0, 0.4, 0, 0.6, math.sqrt(0.4)],
@@ -167,31 +192,37 @@ def test_the_threshold_is_half_the_held_out_f1_and_at_least_a_third():
     choose = random.Random(0)
     clear = [note(f"She took [drug d{n}x] daily and [drug e{n}] too.", n) for n in range(120)]
     by_chance = [note(choose.choice(["[drug d] ", "d "]) + "x" * n, n) for n in range(1, 500)]
-    thresholds = [picrf.train(c, threads=1)._parts.rescorer.enough for c in (clear, by_chance)]
+    thresholds = [reranker_of(corpus).decision_threshold for corpus in (clear, by_chance)]
     assert thresholds == pytest.approx([1 / 2, 1 / 3])
 
 
-def test_min_documents_keeps_rare_words_and_phrases_out_of_the_second_stage(training):
+def test_min_documents_keeps_rare_words_and_phrases_out_of_the_reranker(training):
     words = {word.lower() for each in training for word in re.findall(r"\w+|\.", each.text)}
-    sizes = [
-        len(picrf.train(training, min_documents=least, threads=1)._parts.rescorer.lexicon.keys)
-        for least in (1, 2)
-    ]
+    sizes = [len(reranker_of(training, min_documents=least).lexicon.keys) for least in (1, 2)]
     # A drug is also counted as a typed word, a phrase and a typed phrase.
     assert sizes == [len(words) + 3 * len(training), len(words) - 2 * len(training)]
 
 
+def test_a_few_long_notes_are_folded_by_their_sentences(training):
+    def joined(some):
+        return note(" ".join(re.sub(n.entities[0].text, r"[drug \g<0>]", n.text) for n in some))
+
+    model = picrf.train([joined(training[:75]), joined(training[75:])], threads=1)
+    assert model.options.evidence
+    assert picrf.evaluate(model, list(made_up(100, 1))).f1 > 0.95
+
+
 def test_a_small_corpus_trains_without_folds_and_says_so(notes, caplog):
     caplog.set_level(logging.INFO, "picrf")
-    options = picrf.train(notes[:10], threads=1).options
+    options = picrf.train(notes[:2], threads=1).options
     assert (options.evidence, options.calibrate) == (False, False)
-    assert "Document evidence and calibration are off" in caplog.text
+    assert "The reranker and calibration are off" in caplog.text
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"tune": True}, "--tune needs at least 20 different documents"),
+        ({"tune": True}, "--tune needs at least 20 different sentences"),
         ({"evidence": True}, "--evidence needs at least"),
         ({"calibrate": True}, "--calibrate needs at least"),
         ({"evidence": True, "calibrate": False}, "Leave out --no-calibrate"),
@@ -200,7 +231,7 @@ def test_a_small_corpus_trains_without_folds_and_says_so(notes, caplog):
 )
 def test_what_cannot_be_done_is_refused(notes, options, message):
     with pytest.raises(PicrfError, match=message):
-        picrf.train(notes[:10], **options)
+        picrf.train(notes[:2], **options)
 
 
 def test_tuning_trains_with_the_penalties_that_scored_best(notes, caplog):

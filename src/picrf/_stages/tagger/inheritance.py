@@ -1,0 +1,78 @@
+"""`--start-from`: an older CRF's emissions as features, folded into the new weights afterwards.
+
+Training learns a matrix M from the older model's columns to the new ones, so the two need share
+no type. Emissions are linear in the features, so the two models then become one:
+
+    emissions = features @ new + (features @ older) @ M  =  features @ (new + older @ M)
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from picrf._crf.graph import Graph
+from picrf._crf.training import Learned
+from picrf._features.extraction import Extractor
+from picrf._options import Options
+from picrf._runtime.jit import F32, F32s
+from picrf._stages.tagger.folds import CANDIDATE_THRESHOLD, hold_out, learn_folds
+from picrf._stages.tagger.problem import Features, Problem
+from picrf._stages.tagger.stage import Tagger
+from picrf._text.tokens import Tokens
+
+_LEAST_GAIN = 0.05
+
+
+@dataclass(frozen=True)
+class Inheritance:
+    older: Tagger
+    vectors: F32s
+    """By token: how far the older CRF prefers each of its entity tags to `O`, less `centre`."""
+    centre: F32
+
+    @classmethod
+    def of(cls, older: Tagger, tokens: Tokens) -> Self:
+        emissions = older.emissions(tokens)[:, : older.weights.graph.columns]
+        vectors = emissions[:, 1:] - emissions[:, :1]
+        centre = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+        return cls(older, vectors - centre, centre)
+
+    def folded(
+        self, graph: Graph, features: Features, learned: Learned
+    ) -> tuple[Features, Learned]:
+        """One CRF with the features of both, which needs no vectors."""
+        older = self.older
+        ours, theirs = features.extractor.templates, older.emitter.extractor.templates
+        templates = list(dict.fromkeys(ours + theirs))
+        renumbered = np.array([templates.index(template) for template in theirs], np.int32)
+        keys, firsts, numbers = np.unique(
+            np.append(features.keys, older.emitter.keys), return_index=True, return_inverse=True
+        )
+        names = features.names.followed_by(older.names, renumbered).only(firsts)
+        extractor = Extractor(templates, features.extractor.dictionaries)
+
+        matrix = learned.matrix[:, : learned.feature_weights.shape[1]]
+        # What the centre takes from a column, every transition into that column pays instead.
+        by_state = np.append(-self.centre @ matrix, np.float32(0))[graph.column]
+        transitions = learned.transitions + by_state[graph.target]
+        matrix = np.vstack([-matrix.sum(axis=0), matrix])  # `O` was taken from the other columns.
+        bounds, columns, values = older.weights.features
+        inherited = sparse.csr_array((values, columns, bounds), (len(bounds) - 1, len(matrix)))
+        both = sparse.vstack([learned.feature_weights, inherited @ sparse.csr_array(matrix)], "coo")
+        weights = sparse.csr_array(
+            (both.data, (numbers[both.row], both.col)), (len(keys), both.shape[1])
+        )
+        learned = Learned(transitions, weights, learned.matrix[:0], learned.summary)
+        return Features(extractor, keys, names), learned
+
+
+def helps(problem: Problem, options: Options, threads: int) -> bool:
+    """Whether the problem's vectors spare held-out notes enough of their errors. An unrelated
+    model would only add noise, and words of its own notes."""
+    errors = []
+    for each in problem, replace(problem, design=replace(problem.design, vectors=None)):
+        folds = learn_folds(each, options, threads, "Trying the older model")
+        errors.append(1 - hold_out(each, folds, CANDIDATE_THRESHOLD, threads).expected_f1)
+    return errors[0] < (1 - _LEAST_GAIN) * errors[1]
