@@ -76,7 +76,9 @@ def wrapped(document: picrf.Document, width: int) -> picrf.Document:
     """Spaces become line breaks, so the offsets hold."""
     line = re.compile(rf"(.{{1,{width}}})(?:$|( ))", re.MULTILINE)
     text = line.sub(lambda found: found[1] + "\n" * bool(found[2]), document.text)
-    return picrf.Document(document.id, text, [replace(e, text="", relations=()) for e in document.entities])
+    return picrf.Document(
+        document.id, text, [replace(e, text="", relations=()) for e in document.entities]
+    )
 
 
 def learned(inputs: Inputs, dev: bool) -> Iterator[str]:

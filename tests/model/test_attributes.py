@@ -10,6 +10,7 @@ from scipy import sparse, special
 import picrf
 from picrf import Document, Entity, PicrfError
 from picrf._demo import training_notes
+from picrf._model.explain import explain
 from picrf._model.model import pipeline_of
 from picrf._runtime import container
 from picrf._stages.attributes import training as attributes
@@ -204,3 +205,77 @@ def test_the_command_line_tags_negation_with_a_saved_model(cli, tmp_path):
     result = cli("tag", tmp_path / "m", "-", input="기침으로 내원함. 현재 복통 없음.")
     found = {e["text"]: e["attributes"] for e in json.loads(result.stdout)["entities"]}
     assert found == {"기침": {}, "복통": NEG | {"negated": "true"}}
+
+
+def negations(model, *pieces):
+    found = model.annotate(note(*pieces))
+    return [(e.attributes.get("POLARITY"), e.attributes.get("negated")) for e in found]
+
+
+BOTH, NEITHER = ("NEG", "true"), (None, None)
+ENGLISH = [
+    document
+    for name in ("fever", "cough", "rash", "nausea", "edema", "pain")
+    for document in (
+        note("No ", (name, NEG), "."),
+        note("She has ", (name, {}), "."),
+        note("Admitted with ", (name, {}), "."),
+        note((name, NEG), " was nixed."),
+        note("The ", (name, {}), " resolved."),
+    )
+]
+WITH_CUES = {"attributes": "POLARITY", "cues": True, **QUICK}
+
+
+@pytest.fixture(scope="module")
+def english():
+    return picrf.train(ENGLISH, **WITH_CUES)
+
+
+def test_a_few_examples_teach_it_to_trust_cues_that_it_never_saw():
+    model = picrf.train(ENGLISH[:3] + ENGLISH[5:8], **WITH_CUES)
+    assert negations(model, "She denies ", ("chills", {}), ", ", ("gout", {})) == [BOTH] * 2
+    assert negations(model, ("Chills", {}), " (-), ", ("gout", {}), " (+)") == [BOTH, NEITHER]
+
+
+def test_learned_negation_decides_negated(english):
+    assert negations(english, ("gout", {}), " was nixed.") == [BOTH]
+    assert negations(english, "The ", ("gout", {}), " resolved.") == [NEITHER]
+
+
+def test_a_cue_in_a_script_that_training_lacks_wins(english):
+    assert negations(english, "The ", ("gout", {}), " 없음 resolved.") == [BOTH]
+    assert negations(english, ("gout", {}), " 있음 was nixed.") == [NEITHER]
+    assert negations(english, ("발열", {}), "(-)") == [BOTH]
+
+
+def test_a_cue_of_the_users_own_wins(english, tmp_path):
+    rows = "cue,qualifier,scope\nresolved,negated,previous\nnixed,not negated,previous\n"
+    (tmp_path / "cues.csv").write_text(rows)
+    model = picrf.assemble(english, cues=tmp_path / "cues.csv")
+    assert negations(model, ("gout", {}), " was nixed.") == [NEITHER]
+    assert negations(model, "The ", ("gout", {}), " resolved.") == [BOTH]
+
+
+def test_taking_the_cues_away_gives_the_model_that_never_had_them(english):
+    without = picrf.assemble(copy.copy(english), cues=False)
+    plain = picrf.train(ENGLISH, attributes="POLARITY", **QUICK)
+    assert [without.annotate(d) for d in CORPUS[:18]] == [plain.annotate(d) for d in CORPUS[:18]]
+
+
+def test_cues_that_are_added_later_leave_learned_attributes_as_they_were(model):
+    with_cues = picrf.assemble(model, cues=True)
+    for document in [*ENGLISH[:5], note(("Fever", {}), " was ruled out.")]:
+        (found,) = assigned(with_cues, document)
+        learned = {name: value for name, value in found.items() if name.isupper()}
+        assert [learned] == assigned(model, document)
+    assert found["negated"] == "true"
+
+
+def test_the_reasons_add_up_to_a_score_that_favours_the_value(english):
+    (why,) = explain(english, "No fever.")
+    weights = {words: weight for about, words, weight in why.reasons if about == "POLARITY"}
+    assert weights["its cues, which say negated"] > 0
+    assert sum(weights.values()) > 0
+    (why,) = explain(english, "The fever resolved.")
+    assert "the learned POLARITY overrules" in why.reasons[-1].words

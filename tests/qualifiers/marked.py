@@ -24,7 +24,7 @@ def lines_of(path):
 
 
 def unmarked(line):
-    line, text, done, entities = line.replace("\\n", "\n"), "", 0, []
+    line, text, done, entities = line.replace("\\n", "\n").replace("\\t", "\t"), "", 0, []
     for mark in _MARK.finditer(line):
         text += line[done : mark.start()]
         given = dict.fromkeys(mark[3].split(",") if mark[3] else (), "true")

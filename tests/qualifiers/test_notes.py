@@ -31,6 +31,17 @@ def test_windows_line_ends_change_nothing(model):
     assert mistakes(model, [line.replace("\\n", "\r\n") for line in NOTES]) == []
 
 
+def test_capitals_change_nothing(model):
+    markup = re.compile(r"\\[nt]|\|[a-z,]+]|\[[a-z]:|(.)")
+    capitals = [markup.sub(lambda m: m[1].upper() if m[1] else m[0], line) for line in NOTES]
+    assert mistakes(model, capitals) == []
+
+
+def test_korean_needs_no_spaces(model):
+    space = re.compile(r"([가-힣](?:(?:\|[a-z,]+)?])?) +| +(?=\[?(?:[a-z]:)?[가-힣])")
+    assert mistakes(model, [space.sub(r"\1", line) for line in NOTES]) == []
+
+
 def test_the_shared_cases(model, data):
     assert mistakes(model, lines_of(data.parent / "cases/cues.txt")) == []
 

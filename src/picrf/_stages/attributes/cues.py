@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 
 from picrf._documents import QUALIFIERS
 from picrf._runtime.hashing import UNHASHED
+from picrf._runtime.jit import I32
 from picrf._stages.attributes.context import Contexts
 from picrf._stages.spans import Spans
 from picrf._text.alphabet import ALPHABET, DIGIT, SYLLABLE
 from picrf._text.tokens import Tokens
 
-_VERDICT = 4.0
+_VERDICT = (4.0, 1.0)
 """The value of a qualifier's feature. A large value needs only a small weight, which the penalty
 spares, so a few examples teach the model to trust every cue, and many to make exceptions."""
-_WORDS = 1.0
+_WORDS = (1.0, 1.0)
 """That of the feature for the negation cue's own first word."""
 _RAREST_SCRIPT = 0.001
 """A script with a smaller share of the tokens counts as lacking."""
@@ -33,15 +34,18 @@ def has_cues(spans: Spans) -> bool:
     return "negation_cue" in spans.columns
 
 
-def cue_features(spans: Spans) -> Contexts:
-    """Each qualifier that holds, and the first word of the cue that negates or affirms."""
+def cue_features(spans: Spans, types: I32) -> Contexts:
+    """Each qualifier that holds, and the first word of the cue that negates or affirms. Each is a
+    feature alone, and another with the entity's type."""
     cue = spans.columns["negation_cue"]
     holds = [spans.attributes[name].numbers >= 0 for name in QUALIFIERS]
     rows, features = np.column_stack([*holds, cue["says"] != 0]).nonzero()
     is_word = features == len(QUALIFIERS)
     keys = np.where(is_word, cue["key"][rows], (features + 1).astype(np.uint64) * UNHASHED)
-    values = np.where(is_word, _WORDS, _VERDICT).astype(np.float32)
-    return Contexts(keys, values, rows.searchsorted(np.arange(len(spans) + 1)).astype(np.int32))
+    keys = np.column_stack([keys, keys ^ (types[rows] + 1).astype(np.uint64) << np.uint64(32)])
+    values = np.where(is_word[:, None], _WORDS, _VERDICT).astype(np.float32)
+    bounds = 2 * rows.searchsorted(np.arange(len(spans) + 1)).astype(np.int32)
+    return Contexts(keys.ravel(), values.ravel(), bounds)
 
 
 def scripts_of(tokens: Tokens) -> list[int]:

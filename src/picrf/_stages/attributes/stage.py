@@ -137,7 +137,7 @@ class AttributeClassifier(Stage):
         rows = spans.rows_typed_as(self._known_types)
         features = [contexts(tokens, rows)] if len(spans) else []
         if self._with_cues and has_cues(spans):
-            return self._with_cues.regressions, [*features, cue_features(spans)]
+            return self._with_cues.regressions, [*features, cue_features(spans, rows[:, 2])]
         return self._plain, features
 
     def _overruled(self, spans: Spans) -> NDArray[np.int8]:

@@ -56,7 +56,9 @@ def fit(training: Training) -> AttributeClassifier:
 
     around, with_cues = contexts(training.tokens, spans.rows), None
     if has_cues(spans):
-        with_cues = WithCues(regressions(around, cue_features(spans)), scripts_of(training.tokens))
+        with_cues = WithCues(
+            regressions(around, cue_features(spans, spans.type)), scripts_of(training.tokens)
+        )
     return AttributeClassifier(training.types, values, regressions(around), with_cues)
 
 

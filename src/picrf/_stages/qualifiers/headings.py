@@ -4,8 +4,10 @@ import numpy as np
 
 from picrf._runtime.jit import I32, helper, kernel
 from picrf._stages.qualifiers.table import (
+    ALLERGY,
     BACKWARD,
     CLAUSE,
+    CONDITION,
     COUNT,
     ENTITY,
     EVERY,
@@ -13,7 +15,7 @@ from picrf._stages.qualifiers.table import (
     HEADING,
     HISTORICAL,
     HYPOTHETICAL,
-    NEXT,
+    SERIES,
     STOP,
     WORD,
     Cues,
@@ -45,16 +47,19 @@ def apply_headings(units: Units, cues: Cues, verdicts: Verdicts) -> None:
     """A section lasts until the next heading. One that gives qualifiers also ends where the lines
     stop looking like its own, since `Allergies: none` may be a note's last heading."""
     of_heading, of_lead_in = np.zeros(COUNT, np.int32), np.zeros(COUNT, np.int32)
-    heading, given, led = -1, 0, 0
-    stood_alone = is_first_line = had_bullets = False
+    heading, heading_line, given, led = -1, 0, 0, 0
+    stood_alone = is_first_line = had_bullets = is_empty = False
     for line in range(len(units.first) - 1):
         if units.gap[line] < LINE:
             continue
-        stop = _end_of_line(units, line)
+        stop = _end_of(units, line, LINE)
         if units.gap[line] == NOTE:
             heading, given, led = -1, 0, 0
-        if heading >= 0 and _ends_section(
-            units, cues, line, stop, given, stood_alone, is_first_line
+        if heading >= 0 and (
+            _is_unknown_heading(units, line, stop, heading_line)
+            or (
+                given and not is_first_line and _strays(units, cues, line, stop, given, stood_alone)
+            )
         ):
             heading, given = -1, 0
         if led and not is_first_line and not _goes_on_with_list(units, line, stop, had_bullets):
@@ -65,11 +70,16 @@ def apply_headings(units: Units, cues: Cues, verdicts: Verdicts) -> None:
         for unit in range(line, stop):
             cue = units.heading[unit]
             if cue != WORD:
-                heading, led = unit, 0
+                heading, heading_line, led = unit, line, 0
                 given = open_scope(of_heading, unit, cues.meanings[cue, HEADING])
                 is_first_line = stood_alone = _has_no_content(units, unit + 1, stop)
+                is_empty = True
+            elif given and not stood_alone and units.gap[unit] == SENTENCE:
+                is_brief = is_empty or given == ALLERGY
+                if is_brief and not _is_bare_list(units, unit, _end_of(units, unit, SENTENCE)):
+                    heading, given = -1, 0
             if units.cue[unit] == ENTITY:
-                verdicts.headings[units.row[unit]] = heading
+                verdicts.headings[units.row[unit]], is_empty = heading, False
                 decide(verdicts, units.row[unit], of_heading, given)
                 decide(verdicts, units.row[unit], of_lead_in, led)
         if not is_first_line and units.gap[stop] < NOTE:
@@ -80,24 +90,36 @@ def apply_headings(units: Units, cues: Cues, verdicts: Verdicts) -> None:
 
 
 @helper
-def _end_of_line(units: Units, line: int) -> int:
-    stop = line + 1
-    while units.gap[stop] < LINE:
+def _end_of(units: Units, start: int, gap: int) -> int:
+    """The unit after the line, or the sentence, that begins at `start`."""
+    stop = start + 1
+    while units.gap[stop] < gap:
         stop += 1
     return stop
 
 
 @helper
-def _ends_section(
-    units: Units, cues: Cues, line: int, stop: int, given: int, stood_alone: bool, is_first: bool
-) -> bool:
-    is_new_paragraph = units.gap[line] == PARAGRAPH and not is_first
+def _is_unknown_heading(units: Units, line: int, stop: int, heading_line: int) -> bool:
+    """Whether a line is a label in brackets, or is marked as the section's heading was: `■ 기타`
+    after `■ 과거력`, or `4. Other:` after `3. Past history:`."""
     label = _end_of_label(units, line, stop)
-    if label and _has_no_content(units, label, stop) and units.character[line] in _LABEL_OPENERS:
-        return True
-    if not given or is_first:
+    if units.character[line] in _LABEL_OPENERS:
+        return label > 0 and _has_no_content(units, label, stop)
+    if not (_is_bulleted(units, line) and _is_bulleted(units, heading_line)):
         return False
-    if is_new_paragraph:
+    mark = int(units.kind[line] == DIGIT)
+    if units.character[line + mark] != units.character[heading_line + mark]:
+        return False
+    unit, stop = line, label or stop
+    while unit < stop and units.cue[unit] != ENTITY:
+        unit += 1
+    return unit == stop
+
+
+@helper
+def _strays(units: Units, cues: Cues, line: int, stop: int, given: int, stood_alone: bool) -> bool:
+    """Whether a line does not look like one of a section whose heading gives these qualifiers."""
+    if units.gap[line] == PARAGRAPH:
         return not (stood_alone and _is_bare_list(units, line, stop))
     if stood_alone or units.gap[line] == INDENTED or _is_bulleted(units, line):
         return False
@@ -106,7 +128,7 @@ def _ends_section(
     cue = units.cue[line]
     if given == HISTORICAL and (cue == ENTITY or units.kind[line] == DIGIT):
         return False
-    return not (cues.meanings[cue, FORWARD] | cues.meanings[cue, NEXT]) & given
+    return not (cues.meanings[cue, FORWARD] | cues.meanings[cue, SERIES]) & given
 
 
 @helper
@@ -130,8 +152,8 @@ def _lead_in(units: Units, cues: Cues, line: int, stop: int, causes: I32) -> int
             led, has_entity = 0, True
         if has(units, unit, STOP) and units.kind[unit] != SYLLABLE:
             led &= ~cues.meanings[cue, STOP]
-        for scope in (FORWARD, BACKWARD, CLAUSE):
-            if has(units, unit, scope) and (scope == FORWARD or not has_entity):
+        for scope in (FORWARD, SERIES, BACKWARD, CLAUSE, CONDITION):
+            if has(units, unit, scope) and (scope <= SERIES or not has_entity):
                 led |= open_scope(causes, unit, cues.meanings[cue, scope])
     return led
 

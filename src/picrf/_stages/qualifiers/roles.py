@@ -2,18 +2,23 @@
 
 from picrf._runtime.jit import helper, kernel
 from picrf._stages.qualifiers.table import (
+    AHEAD,
     ANSWER,
     ASIDE,
     BACKWARD,
+    CONDITION,
     ENTITY,
     FILLER,
     FORWARD,
+    INSTRUCTION,
     LINK,
-    NEXT,
     PREVIOUS,
+    SERIES,
     STOP,
     TOPIC,
+    UNCERTAIN,
     WORD,
+    Cues,
 )
 from picrf._stages.qualifiers.units import (
     COLON,
@@ -26,7 +31,7 @@ from picrf._stages.qualifiers.units import (
     Units,
     has,
 )
-from picrf._text.alphabet import LATIN, SYLLABLE, SYMBOL
+from picrf._text.alphabet import DIGIT, LATIN, SYLLABLE, SYMBOL
 from picrf._text.tokenizer import JOINED
 
 LEADING_ANSWER = 30
@@ -34,17 +39,19 @@ LEADING_ANSWER = 30
 WITHIN_ANSWER = 29
 """That of the brackets, slashes and further signs of an answer such as `(+/-/-)`."""
 
-_AHEAD, _BEHIND = 1 << FORWARD | 1 << NEXT, 1 << BACKWARD | 1 << PREVIOUS
+_BEHIND = 1 << BACKWARD | 1 << PREVIOUS
+"""The scopes that a cue can have as well as those ahead, but not in one place."""
 _FUNCTION_WORD = 1 << ASIDE | 1 << STOP | 1 << LINK
 _OPENERS, _CLOSERS = tuple(map(ord, "([")), tuple(map(ord, ")]"))
-_INTRODUCERS = tuple(map(ord, ":=-–?;→"))
+_INTRODUCERS = tuple(map(ord, ":=-–?;→|"))
 _ENDERS = (COMMA, PERIOD, SLASH, *map(ord, ";|()]"))
+_FURTHEST_INSTRUCTION = 48
 _LONGEST_RUN = 32
 """Of signs in one answer, and of fillers that are looked past. It keeps the time linear."""
 
 
 @kernel
-def settle_roles(units: Units) -> None:
+def settle_roles(units: Units, cues: Cues) -> None:
     unit, are_leading = 0, False
     while unit < len(units.first) - 1:
         are_leading &= units.gap[unit] < SENTENCE
@@ -59,15 +66,40 @@ def settle_roles(units: Units) -> None:
                 following = stop
             else:
                 units.scopes[unit] &= ~(1 << ANSWER)
-        if units.scopes[unit] & _AHEAD and units.scopes[unit] & _BEHIND:
-            # Korean puts a predicate after its subject, and English a verb before its object.
-            is_behind = _entity_beside(units, unit, -1) and (
-                units.kind[unit] == SYLLABLE or not _entity_beside(units, unit, 1)
-            )
-            units.scopes[unit] &= ~(_AHEAD if is_behind else _BEHIND)
+        if units.scopes[unit] & AHEAD and units.scopes[unit] & _BEHIND:
+            units.scopes[unit] &= ~(AHEAD if _looks_behind(units, cues, unit) else _BEHIND)
         if units.scopes[unit] & _BEHIND and _opens_item(units, unit):
             units.scopes[unit] &= ~_BEHIND
+        if has(units, unit, CONDITION) and not _leads_to_instruction(units, unit):
+            units.scopes[unit] &= ~(1 << CONDITION)
         unit = following
+
+
+@helper
+def _looks_behind(units: Units, cues: Cues, unit: int) -> bool:
+    """Of a cue that can look either way. Korean puts a predicate after its subject, and English a
+    verb before its object. In `a mass likely arising from`, the doubt is about what follows."""
+    is_last = units.gap[unit + 1] >= SENTENCE or units.character[unit + 1] == PERIOD
+    if not _entity_beside(units, unit - (is_last and units.character[unit - 1] == COMMA), -1):
+        return False
+    if units.kind[unit] == SYLLABLE:
+        return True
+    is_before_word = units.gap[unit + 1] < SENTENCE and units.kind[unit + 1] == LATIN
+    if is_before_word and units.cue[unit + 1] == WORD:
+        meanings = cues.meanings[units.cue[unit]]
+        return not (meanings[FORWARD] | meanings[SERIES]) & UNCERTAIN
+    return not _entity_beside(units, unit, 1)
+
+
+@helper
+def _leads_to_instruction(units: Units, unit: int) -> bool:
+    """As `시` does in `발열 시 해열제 복용`, and does not in `기침 시 흉통 있음`."""
+    for later in range(unit + 1, unit + _FURTHEST_INSTRUCTION):
+        if units.gap[later] >= SENTENCE:
+            return later == unit + 1
+        if has(units, later, INSTRUCTION):
+            return True
+    return False
 
 
 @helper
@@ -88,7 +120,8 @@ def _entity_beside(units: Units, unit: int, step: int) -> bool:
         is_mark = step < 0 and (
             units.character[unit] in _OPENERS or units.character[unit] == HYPHEN
         )
-        if not (is_mark or has(units, unit, FILLER) or has(units, unit, TOPIC)):
+        is_number = step < 0 and units.kind[unit] == DIGIT and units.cue[unit] == WORD
+        if not (is_mark or is_number or has(units, unit, FILLER) or has(units, unit, TOPIC)):
             return bool(units.cue[unit] == ENTITY)
     return False
 
@@ -148,7 +181,7 @@ def _follows(units: Units, unit: int, start: int, stop: int) -> bool:
     if units.gap[stop] >= SENTENCE or units.character[stop] in _ENDERS:
         is_abbreviation = units.gap[stop] == JOINED and units.gap[stop + 1] == JOINED
         return not (is_abbreviation and units.character[stop] == PERIOD)
-    if units.gap[stop] == JOINED:
+    if units.gap[stop] == JOINED or (units.kind[stop] == DIGIT and units.cue[stop] != ENTITY):
         return False
     if units.heading[stop] != WORD or (units.kind[unit] == SYMBOL and units.gap[unit] == JOINED):
         return units.character[unit] != HYPHEN or units.cue[stop] == ENTITY

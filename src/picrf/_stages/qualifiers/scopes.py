@@ -5,14 +5,17 @@ A set of qualifiers is an integer's bits. Where cues disagree about a qualifier,
 
 import numpy as np
 
-from picrf._runtime.jit import I32, U8, I32s, helper, kernel
+from picrf._runtime.jit import I32, I32s, helper, kernel
 from picrf._stages.qualifiers.roles import LEADING_ANSWER, WITHIN_ANSWER
 from picrf._stages.qualifiers.table import (
+    AHEAD,
     ALLERGY,
     ANSWER,
     ASIDE,
     BACKWARD,
+    BEHIND,
     CLAUSE,
+    CONDITION,
     COUNT,
     ENTITY,
     EVERY,
@@ -25,11 +28,14 @@ from picrf._stages.qualifiers.table import (
     LINK,
     NEGATED,
     NEXT,
+    OR,
     PREVIOUS,
     RESULT,
+    SERIES,
     STOP,
     TOPIC,
     UNCERTAIN,
+    VERB,
     WORD,
     Cues,
 )
@@ -52,30 +58,35 @@ _ASSERTION = NEGATED | UNCERTAIN
 _MOST_WORDS = 6
 """How many other words in a row negation and doubt reach over. The rest reach over twice that."""
 _SILENT = 1 << FILLER | 1 << TOPIC | 1 << WITHIN_ANSWER
-_BEHIND = 1 << BACKWARD | 1 << PREVIOUS | 1 << CLAUSE | 1 << ANSWER
-_AHEAD = 1 << FORWARD | 1 << NEXT
+_BEHIND = BEHIND | 1 << ANSWER
 
 
 @kernel
-def apply_forward(units: Units, cues: Cues, verdicts: Verdicts) -> U8:
+def apply_forward(units: Units, cues: Cues, spans: I32s, verdicts: Verdicts) -> I32:
     """Returns, for each row, the qualifiers whose cue stands in the entity's own list item."""
     causes, outer_causes = np.zeros(COUNT, np.int32), np.zeros(COUNT, np.int32)
     near, near_causes = 0, np.zeros(COUNT, np.int32)
-    firm = np.zeros(len(verdicts.headings), np.uint8)
+    firm = np.zeros(len(verdicts.headings), np.int32)
     # Of the scopes that are open: those still in their first list item, those that have passed a
     # word or an entity, those that have reached an entity, and those that wait out an aside.
     reach = fresh = started = reached = paused = words = 0
     outer, is_after_comma = -1, False
+    typed = last_type = last_near = 0
     for unit in range(len(units.first) - 1):
         cue, scopes = units.cue[unit], units.scopes[unit]
         if units.gap[unit] >= SENTENCE or units.heading[unit] != WORD:
-            reach, near, outer = 0, 0, -1
-        if not (reach or near or scopes & (_AHEAD | 1 << LEADING_ANSWER)) and outer < 0:
+            reach, near, last_near, outer = 0, 0, 0, -1
+        if not (reach or near or last_near or scopes & (AHEAD | 1 << LEADING_ANSWER)) and outer < 0:
             if units.character[unit] == OPEN:
                 outer = 0
             continue
         if cue == ENTITY:
+            if has(units, unit + 1, VERB) and units.gap[unit + 1] < SENTENCE:
+                reach &= ~(_ASSERTION & ~fresh)  # `no distension, and bowel sounds are normal`
             row = units.row[unit]
+            if spans[row, 2] != last_type:
+                reach &= ~(typed & reached & ~fresh)
+            last_type, last_near = spans[row, 2], near
             decide(verdicts, row, causes, reach & ~paused)
             decide(verdicts, row, near_causes, near)
             firm[row] = reach & fresh & ~paused & ~FAMILY | near
@@ -93,11 +104,13 @@ def apply_forward(units: Units, cues: Cues, verdicts: Verdicts) -> U8:
         reach &= ~_meaning(units, cues, unit, STOP)
         reach &= ~(_meaning(units, cues, unit, LATE_STOP) & started)
         paused |= _meaning(units, cues, unit, ASIDE) & started
-        if scopes >> FORWARD & 1:
-            meaning = cues.meanings[cue, FORWARD]
+        carried, last_near = last_near, 0
+        if scopes & (1 << FORWARD | 1 << SERIES):
+            meaning = _meaning(units, cues, unit, FORWARD) | _meaning(units, cues, unit, SERIES)
             if is_after_comma:  # `no fever, possible pneumonia`
                 reach &= ~(_ASSERTION | ALLERGY | (HISTORICAL if meaning & NEGATED else 0))
-            opened = open_scope(causes, unit, meaning)
+            opened, near = open_scope(causes, unit, meaning), near & ~FAMILY
+            typed = typed | opened if scopes >> SERIES & 1 else typed & ~opened
             reach, fresh, paused = reach | opened, fresh | opened, paused & ~opened
             started, reached, words, is_after_comma = started & ~opened, reached & ~opened, 0, False
         elif scopes >> NEXT & 1:
@@ -105,7 +118,12 @@ def apply_forward(units: Units, cues: Cues, verdicts: Verdicts) -> U8:
         elif scopes >> LEADING_ANSWER & 1:
             near = open_scope(near_causes, unit, cues.meanings[cue, ANSWER])
         elif scopes >> LINK & 1:
+            if units.character[unit] == COMMA:
+                reach, fresh = reach & ~(typed & ~reached), fresh & ~started
+                started = EVERY
             fresh, near, paused, words = fresh & ~reached, 0, 0, 0
+            if scopes >> OR & 1:  # `present` affirms nothing in `no rash or edema is present`.
+                fresh, near = fresh | reach & _ASSERTION, carried
             is_after_comma = units.character[unit] == COMMA
         elif scopes >> IGNORE & 1:
             reach, near = reach & ~_ASSERTION, 0
@@ -122,7 +140,7 @@ def apply_forward(units: Units, cues: Cues, verdicts: Verdicts) -> U8:
 
 @kernel
 def apply_backward(
-    text: Text, units: Units, cues: Cues, spans: I32s, firm: U8, verdicts: Verdicts
+    text: Text, units: Units, cues: Cues, spans: I32s, firm: I32, verdicts: Verdicts
 ) -> None:
     """A predicate speaks of the heads of the list before it. So an entity is reached if nothing
     but fillers lies between it and the cue or the next link: `두통 없음`, but not `두통 변화 없음`.
@@ -131,23 +149,25 @@ def apply_backward(
     # Of the scopes that are open: those that pass over words, and those that keep to one type.
     reach = loose = typed = signs = slashes = 0
     answer = last_type = outer = -1
-    is_blocked = is_linked = is_touching = seeks_topic = was_blocked = False
+    is_blocked = is_linked = is_touching = seeks_topic = was_blocked = is_answer = False
     for unit in range(len(units.first) - 2, -1, -1):
         cue, scopes, character = units.cue[unit], units.scopes[unit], units.character[unit]
         if units.gap[unit + 1] >= SENTENCE or units.heading[unit + 1] != WORD:
             reach, outer = 0, -1
         if scopes & _BEHIND:
             is_alone = last_type < 0 and not is_linked  # `폐렴 의심 소견 없음`
-            reach &= 0 if is_blocked else EVERY if is_alone else loose if is_linked else 0
+            kept = 0 if is_blocked else EVERY if is_alone else loose if is_linked else 0
+            reach &= kept | loose & FAMILY
             reach &= ~_meaning(units, cues, unit, STOP)
-            for scope in (BACKWARD, PREVIOUS, CLAUSE, ANSWER):
+            for scope in (BACKWARD, PREVIOUS, CLAUSE, CONDITION, ANSWER):
                 opened = open_scope(causes, unit, _meaning(units, cues, unit, scope))
                 reach |= opened
-                loose = loose | opened if scope == CLAUSE else loose & ~opened
+                loose = loose | opened if scope in (CLAUSE, CONDITION) else loose & ~opened
                 typed = typed | opened if scope in (PREVIOUS, ANSWER) else typed & ~opened
             answer, slashes, last_type = unit, 0, -1
             signs = _signs(units, unit) if scopes >> ANSWER & 1 else 0
             is_blocked = is_linked = seeks_topic = False
+            is_answer = has(units, unit, ANSWER) or units.character[unit - 1] == COLON
         elif not reach and outer < 0:
             continue
         elif cue == ENTITY:
@@ -166,6 +186,7 @@ def apply_backward(
                 said = _read_signs(units, cues, answer, slashes, items, causes)
                 slashes += items - 1
             decide(verdicts, row, causes, said & ~firm[row])
+            reach &= ~(firm[row] & NEGATED)
             last_type, is_touching = spans[row, 2], True
             is_blocked = is_linked = seeks_topic = False
             continue
@@ -181,7 +202,7 @@ def apply_backward(
             reach = reach if last_type < 0 else 0
         elif scopes & (1 << IGNORE | 1 << RESULT) or (character == COLON and last_type >= 0):
             reach = 0
-        elif scopes & _AHEAD and last_type >= 0:
+        elif scopes & AHEAD and last_type >= 0:
             reach &= loose
         elif scopes >> STOP & 1 and not scopes >> LINK & 1:
             reach &= ~cues.meanings[cue, STOP]
@@ -189,6 +210,8 @@ def apply_backward(
         elif scopes >> LINK & 1:
             if units.kind[unit] == SYLLABLE:
                 reach &= ~_meaning(units, cues, unit, STOP)
+            if is_answer and is_blocked and last_type < 0 and character == COMMA:
+                reach = 0  # `기침, 식욕 (-)` is about a word that is no entity.
             is_blocked, is_linked, slashes = False, True, slashes + (character in (SLASH, COMMA))
             reach = 0 if seeks_topic and character == COMMA else reach
         elif scopes >> ASIDE & 1 and units.kind[unit] == SYLLABLE:

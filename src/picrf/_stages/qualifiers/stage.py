@@ -13,12 +13,13 @@ from picrf._runtime.jit import I32, I32s
 from picrf._stages.qualifiers.headings import apply_headings
 from picrf._stages.qualifiers.roles import settle_roles
 from picrf._stages.qualifiers.scopes import apply_backward, apply_forward
-from picrf._stages.qualifiers.table import FROM_USER, WORD, Row, Table, read_table
+from picrf._stages.qualifiers.table import WORD, Row, Table, read_table
 from picrf._stages.qualifiers.units import Units, find_units, read_text
 from picrf._stages.qualifiers.verdicts import Verdicts
 from picrf._stages.spans import Categorical, Spans
 from picrf._stages.stage import Header, Reason, Stage
-from picrf._text.alphabet import ALPHABET, DIGIT, SYMBOL
+from picrf._text.alphabet import ALPHABET, DIGIT, SYLLABLE, SYMBOL
+from picrf._text.tokenizer import JOINED
 from picrf._text.tokens import Tokens, given_tokens, tokenize
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 _RULES = 2
 """The version of the tokenizer that cues are read with, whatever the model's own."""
+_LONGEST_ENDING = 3
 _OUTWEIGHED_BY = {"uncertain": ("negated",), "historical": ("family", "allergy")}
 """`no suspected mass` is simply negated, and `historical` is of the patient's own conditions."""
 
@@ -82,8 +84,7 @@ class Qualifiers(Stage):
         negation["key"] = tokens.keys[units.first[np.maximum(cause, 0)]]
         negation["says"] = np.sign(causes[:, 0])
         negation["script"] = units.kind[np.where(is_sign, entities, cause)]
-        traits = cues.traits[units.cue[cause]] | cues.traits[units.heading[cause]]
-        negation["from_user"] = traits & FROM_USER
+        negation["from_user"] = cues.from_user[np.maximum(units.cue[cause], units.heading[cause])]
         return spans.with_attributes(qualifiers).with_columns(
             section=Categorical(sections, self._table.sections), negation_cue=negation
         )
@@ -92,7 +93,11 @@ class Qualifiers(Stage):
         tokens, units, entities, causes, headings = self._read(tokens, given)
 
         def named(unit: int, entity: int) -> str:
-            start, end = tokens.offsets(units.first[[unit]], units.first[[unit + 1]] - 1)
+            first, stop = units.first[unit : unit + 2]
+            limit = min(stop + _LONGEST_ENDING, len(tokens))
+            while stop < limit and _is_ending(tokens, stop):
+                stop += 1  # `없` is quoted as `없었음`.
+            start, end = tokens.offsets([first], [stop - 1])
             words = " ".join(tokens.text[start[0] : end[0]].split())
             if units.heading[unit] != WORD:
                 return f'the heading "{words}"'
@@ -114,12 +119,14 @@ class Qualifiers(Stage):
             tokens.codes, ALPHABET.kind, tokens.starts, tokens.ends, tokens.gaps, *bounds
         )
         units = find_units(text, table.phrases.find(tokens), rows, cues)
-        settle_roles(units)
+        settle_roles(units, cues)
         verdicts = Verdicts(
             np.zeros((len(rows), len(QUALIFIERS)), np.int32), np.empty(len(rows), np.int32)
         )
         apply_headings(units, cues, verdicts)
-        apply_backward(text, units, cues, rows, apply_forward(units, cues, verdicts), verdicts)
+        apply_backward(
+            text, units, cues, rows, apply_forward(units, cues, rows, verdicts), verdicts
+        )
 
         entities = (units.first.searchsorted(rows[:, 0], "right") - 1).astype(np.int32)
         causes, headings = (column[units.row[entities]] for column in verdicts)
@@ -136,6 +143,11 @@ class Qualifiers(Stage):
         rows = header["rows"]
         require(rows and all(list(map(type, row)) == [str, str, str, str, bool] for row in rows))
         return cls(Table([Row(*row) for row in rows]))
+
+
+def _is_ending(tokens: Tokens, token: int) -> bool:
+    kind = ALPHABET.kind[tokens.codes[tokens.starts[token]]]
+    return bool(kind == SYLLABLE and tokens.gaps[token] == JOINED)
 
 
 def _in_own_tokens(tokens: Tokens, spans: Spans) -> tuple[Tokens, I32s]:

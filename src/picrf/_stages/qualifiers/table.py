@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.dtypes import StringDType
+from numpy.typing import NDArray
 
 from picrf._documents import QUALIFIERS
 from picrf._errors import PicrfError
 from picrf._files import StrPath
-from picrf._runtime.jit import I32, I32s
+from picrf._runtime.jit import I32, U8, I32s
 from picrf._text.phrases import LONGEST_PHRASE, Phrases
 from picrf._text.tokens import tokenize
 
@@ -19,24 +21,32 @@ BUILT_IN = Path(__file__).with_name("cues.tsv")
 MOST_PHRASES = 100_000
 
 SCOPES = (
-    *("forward", "next", "backward", "previous", "clause", "answer", "heading"),
-    *("stop", "late stop", "aside", "link", "filler", "topic", "ignore", "result"),
+    *("forward", "series", "next", "backward", "previous", "clause", "condition"),
+    *("answer", "heading"),
+    *("stop", "late stop", "aside"),
+    *("link", "or", "filler", "topic", "verb", "instruction", "ignore", "result", "word"),
 )
-(FORWARD, NEXT, BACKWARD, PREVIOUS, CLAUSE, ANSWER, HEADING) = range(7)
-(STOP, LATE_STOP, ASIDE, LINK, FILLER, TOPIC, IGNORE, RESULT) = range(7, len(SCOPES))
+"""docs/qualifiers.md says what each means."""
+(FORWARD, SERIES, NEXT, BACKWARD, PREVIOUS, CLAUSE, CONDITION, ANSWER, HEADING) = range(9)
+(STOP, LATE_STOP, ASIDE) = range(9, 12)
+(LINK, OR, FILLER, TOPIC, VERB, INSTRUCTION, IGNORE, RESULT, PLAIN) = range(12, len(SCOPES))
 
 # A meaning has a bit for each qualifier that a cue gives and, DENIED bits up, each that it denies.
 NEGATED, UNCERTAIN, HYPOTHETICAL, HISTORICAL, FAMILY, ALLERGY = (1 << n for n in range(6))
 COUNT = DENIED = len(QUALIFIERS)
 EVERY = (1 << COUNT) - 1
 
-# A cue's traits.
-STARTS_WORD, STARTS_LINE, ENDS_WORD, HAS_SPACE, FROM_USER = 1, 2, 4, 8, 16
+# Where a phrase is kept from matching: by the marks ^, $, ~ and @, or by having no space.
+INSIDE_WORD, BEFORE_WORD_END, OPENING_WORD, AWAY_FROM_ENTITY, ACROSS_WORDS = range(5)
+
+AHEAD = 1 << FORWARD | 1 << SERIES | 1 << NEXT
+BEHIND = 1 << BACKWARD | 1 << PREVIOUS | 1 << CLAUSE | 1 << CONDITION
 
 WORD, ENTITY = 0, 1
 """What is no cue has a number too, and no scopes. Phrase n is the cue `FIRST_CUE + n`."""
 FIRST_CUE = 2
 
+_SET = re.compile(r"<\w+>")
 _COLUMNS = {
     "cue": ["phrase", "term"],
     "qualifier": ["qualifiers", "meaning"],
@@ -47,7 +57,7 @@ _COLUMNS = {
 
 class Row(NamedTuple):
     cue: str
-    """Phrases, between `|`. Inside one, `{a|b}` is either, and `^` and `$` are a word's ends."""
+    """Phrases, between `|`. docs/qualifiers.md explains `{a|b}`, `<set>` and `^ ~ @ $`."""
     qualifier: str
     scope: str
     section: str
@@ -65,7 +75,9 @@ class Cues(NamedTuple):
     """A bit for each scope that it has."""
     meanings: I32s
     """A column for each scope."""
-    traits: I32
+    allowed: I32s
+    """For each place such as INSIDE_WORD, those of its scopes that hold there."""
+    from_user: U8
     sections: I32
     """The number of the section that it opens as a heading, or -1."""
 
@@ -78,7 +90,7 @@ class Table:
         self.rows = rows
         self.sections = tuple(dict.fromkeys(row.section for row in rows if row.section))
         meanings, scopes, phrases, row_of = _parsed(rows)
-        tokens = tokenize([phrase.strip("^$") for phrase in phrases], "document")
+        tokens = tokenize([phrase.lstrip("^~@").rstrip("$") for phrase in phrases], "document")
         lengths = np.diff(tokens.note_bounds)
         for n in np.flatnonzero((lengths == 0) | (lengths > LONGEST_PHRASE)):
             raise RowError(row_of[n], f"a cue must have 1 to {LONGEST_PHRASE} tokens.")
@@ -89,19 +101,20 @@ class Table:
         group = 2 * cue + (scope == HEADING)
         replaced = np.concatenate([group[from_user], group[from_user & (scope == IGNORE)] + 1])
         kept = from_user | ~np.isin(group, replaced)
-        traits = np.array([_traits(phrase) for phrase in phrases]) | FROM_USER * from_user
-        traits[(scope == HEADING) & (traits & STARTS_WORD > 0)] ^= STARTS_WORD | STARTS_LINE
+        allowed = ~_barred(phrases) * (1 << scope)[:, None]
         sections = np.array([(*self.sections, "").index(row.section) for row in rows])[row_of]
 
         self.cues = Cues(
             np.zeros(size, np.int32),
             np.zeros((size, len(SCOPES)), np.int32),
-            np.zeros(size, np.int32),
+            np.zeros((size, allowed.shape[1]), np.int32),
+            np.zeros(size, np.uint8),
             np.full(size, -1, np.int32),
         )
         np.bitwise_or.at(self.cues.scopes, cue[kept], 1 << scope[kept])
         np.bitwise_or.at(self.cues.meanings, (cue[kept], scope[kept]), meanings[row_of][kept])
-        np.bitwise_or.at(self.cues.traits, cue[kept], traits[kept])
+        np.bitwise_or.at(self.cues.allowed, cue[kept], allowed[kept])
+        self.cues.from_user[cue[from_user]] = 1
         named = kept & (sections < len(self.sections))
         self.cues.sections[cue[named]] = sections[named]
 
@@ -136,16 +149,24 @@ def _parsed(rows: Sequence[Row]) -> tuple[I32, I32, list[str], I32]:
     for n, row in enumerate(rows):
         try:
             if row.scope.startswith("<"):
-                sets[row.scope] = "{" + row.cue + "}"
+                sets[row.scope] = "{" + _with_sets(row.cue, sets) + "}"
             else:
                 scopes[n], meanings[n] = _scope_and_meaning(row)
-                pattern = re.sub(r"<\w+>", lambda name: sets.get(name[0], name[0]), row.cue)
-                phrases += _spelled_out(pattern, MOST_PHRASES - len(phrases))
+                phrases += _spelled_out(_with_sets(row.cue, sets), MOST_PHRASES - len(phrases))
         except ValueError as error:
             raise RowError(n, str(error)) from None
         bounds.append(len(phrases))
     counts = [stop - start for start, stop in pairwise(bounds)]
     return meanings, scopes, phrases, np.arange(len(rows), dtype=np.int32).repeat(counts)
+
+
+def _with_sets(pattern: str, sets: dict[str, str]) -> str:
+    for name in _SET.findall(pattern):
+        if name not in sets:
+            raise ValueError(f"uses the set {name}, which no row above it defines.")
+    if sum(len(sets[name]) for name in _SET.findall(pattern)) > MOST_PHRASES:
+        raise ValueError(_TOO_MANY)
+    return _SET.sub(lambda name: sets[name[0]], pattern)
 
 
 def _scope_and_meaning(row: Row) -> tuple[int, int]:
@@ -197,6 +218,9 @@ def _spelled_out(pattern: str, most: int) -> list[str]:
 _TOO_MANY = f"takes the cues past {MOST_PHRASES:,} phrases, which is the limit."
 
 
-def _traits(phrase: str) -> int:
-    is_start, is_end = phrase.startswith("^"), phrase.endswith("$")
-    return STARTS_WORD * is_start | ENDS_WORD * is_end | HAS_SPACE * (" " in phrase)
+def _barred(phrases: list[str]) -> NDArray[np.bool_]:
+    """For each phrase and place, whether it cannot match there."""
+    given = np.array(phrases, StringDType())
+    inside, opening, away = (np.strings.startswith(given, mark) for mark in "^~@")
+    before_end, across = np.strings.endswith(given, "$"), np.strings.find(given, " ") < 0
+    return np.column_stack([inside, before_end, opening, away, across])

@@ -6,14 +6,19 @@ import numpy as np
 
 from picrf._runtime.jit import I32, U8, U32, I32s, helper, kernel
 from picrf._stages.qualifiers.table import (
-    ENDS_WORD,
+    ACROSS_WORDS,
+    AHEAD,
+    AWAY_FROM_ENTITY,
+    BEFORE_WORD_END,
+    BEHIND,
     ENTITY,
     FIRST_CUE,
-    HAS_SPACE,
     HEADING,
+    IGNORE,
+    INSIDE_WORD,
+    OPENING_WORD,
+    PLAIN,
     RESULT,
-    STARTS_LINE,
-    STARTS_WORD,
     WORD,
     Cues,
 )
@@ -26,6 +31,7 @@ SENTENCE, LINE, INDENTED, PARAGRAPH, NOTE = range(2, 7)
 COLON, COMMA, SLASH, HYPHEN, PERIOD, OPEN, CLOSE = map(ord, ":,/-.()")
 _HEADING_CLOSERS = tuple(map(ord, "]>】》〉"))
 _DASHES = tuple(map(ord, "-–—;=*#"))
+_HIDING = AHEAD | BEHIND | 1 << IGNORE | 1 << RESULT | 1 << PLAIN
 _CR, _LF = map(ord, "\r\n")
 _LONGEST_GLOSS = 8
 _LONGEST_BULLET = 6
@@ -71,6 +77,10 @@ def read_text(
     for token in range(len(starts)):
         text.gaps[token], text.characters[token] = gaps[token], codes[starts[token]]
         text.kinds[token] = kinds[codes[starts[token]]]
+        # In doubt the splitter keeps `No rash. cough` whole, lest it cut an entity. A scope ends.
+        if token > 1 and gaps[token] != JOINED and text.characters[token - 1] == PERIOD:
+            is_word = text.kinds[token - 2] > DIGIT and ends[token - 2] - starts[token - 2] > 2
+            text.gaps[token] = SENTENCE if is_word else gaps[token]
     for token in sentences[1:-1]:
         breaks = 0
         for place in range(ends[token - 1], starts[token]):
@@ -87,83 +97,106 @@ def read_text(
 @kernel
 def find_units(text: Text, matches: I32s, spans: I32s, cues: Cues) -> Units:
     """Of the cues that begin at a token, the longest is taken. One that touches an entity is none,
-    as in `migraine without aura`."""
+    as in `migraine without aura`, unless it is a `result`, as in `[blood culture] negative`."""
     size = len(text.gaps)
-    first, cue, scopes = (
-        np.empty(size, np.int32),
-        np.empty(size, np.int32),
-        np.empty(size, np.int32),
-    )
-    heading, row = np.empty(size, np.int32), np.empty(size, np.int32)
+    firsts = np.empty(size, np.int32)
+    cue_of, scopes_of = np.empty_like(firsts), np.empty_like(firsts)
+    headings, rows = np.empty_like(firsts), np.empty_like(firsts)
+    gaps, kinds = np.empty(size, np.uint8), np.empty(size, np.uint8)
+    characters = np.empty(size, np.uint32)
     count = token = match = span = 0
+    cue = WORD
     while token < size:
         entity = spans[span, 0] if span < len(spans) else size
-        first[count], cue[count], heading[count], row[count] = token, WORD, WORD, span
-        follows_entity = count > 0 and cue[count - 1] == ENTITY
-        stop = heading_stop = token + 1
-        is_result = False
+        follows_entity, stop, heading_stop = cue == ENTITY, token + 1, token + 1
+        cue, heading, scopes, rows[count] = WORD, WORD, 0, span
         while match < len(matches) and matches[match, 0] <= token:
             start, last, found = matches[match, 0], matches[match, 1], FIRST_CUE + matches[match, 2]
             match += 1
-            if last < token:
+            if cues.scopes[found] >> RESULT & 1:
+                if follows_entity and start < token <= last < entity:
+                    cue, scopes, stop = found, 1 << RESULT, last + 1
+                elif start == token and token < entity <= last:
+                    cue, scopes, stop = found, 1 << RESULT, entity
+            if start < token:
                 continue
-            if start < token:  # As in `[blood culture] negative`, where the culture was done.
-                if follows_entity and last < entity and cues.scopes[found] >> RESULT & 1:
-                    cue[count], stop, is_result = found, last + 1, True
-                continue
-            traits, may_head = cues.traits[found], cues.scopes[found] >> HEADING & 1
-            if may_head and _is_heading(text, token, last, traits, follows_entity):
-                heading[count], heading_stop = found, last + 1
-            is_inline = cues.scopes[found] & ~(1 << HEADING | 1 << RESULT)
-            is_clear = is_inline and last < entity and (last >= stop or not is_result)
-            if is_clear and _fits(text, token, last, traits, follows_entity):
-                cue[count], stop = found, last + 1
+            if cues.scopes[found] >> HEADING & 1:
+                is_anywhere = cues.allowed[found, INSIDE_WORD] >> HEADING & 1
+                if _is_heading(text, token, last, is_anywhere, follows_entity):
+                    heading, heading_stop = found, last + 1
+            if stop - 1 <= last < entity and not (scopes >> RESULT & 1 and last < stop):
+                holding = _scopes_that_fit(text, token, last, cues, found, follows_entity)
+                if holding and not _gives_way(matches, match - 1, cues):
+                    cue, scopes, stop = found, holding, last + 1
         if token == entity:
-            cue[count] = ENTITY
+            cue, scopes, stop = ENTITY, 0, token + 1
             while span < len(spans) and spans[span, 0] < stop:
                 stop, span = max(stop, spans[span, 1] + 1), span + 1
-        elif heading[count] != WORD and heading_stop >= stop:
-            cue[count], stop = WORD, min(heading_stop, entity)
+        elif heading != WORD and heading_stop >= stop:
+            cue, scopes, stop = WORD, 0, min(heading_stop, entity)
         else:
-            heading[count] = WORD
-        scopes[count] = cues.scopes[cue[count]]
+            heading = WORD
+        firsts[count], cue_of[count], scopes_of[count], headings[count] = (
+            token,
+            cue,
+            scopes,
+            heading,
+        )
+        gaps[count], kinds[count] = text.gaps[token], text.kinds[token]
+        is_own_mark = cue == ENTITY or (cue != WORD and text.characters[token] == OPEN)  # `(r/o)`
+        characters[count] = 0 if is_own_mark else text.characters[token]
         token, count = stop, count + 1
-
-    gap, kind = np.empty(count, np.uint8), np.empty(count, np.uint8)
-    character = np.empty(count, np.uint32)
-    for unit in range(count):
-        token = first[unit]
-        gap[unit], kind[unit] = text.gaps[token], text.kinds[token]
-        character[unit] = 0 if cue[unit] == ENTITY else text.characters[token]
     return Units(
-        first[:count],
-        cue[:count],
-        scopes[:count],
-        heading[:count],
-        row[:count],
-        gap,
-        kind,
-        character,
+        firsts[:count],
+        cue_of[:count],
+        scopes_of[:count],
+        headings[:count],
+        rows[:count],
+        gaps[:count],
+        kinds[:count],
+        characters[:count],
     )
 
 
 @helper
-def _fits(text: Text, first: int, last: int, traits: int, follows_entity: bool) -> bool:
-    """Syllables are tokens, so a Korean cue is also found inside words, and across them."""
-    is_inside = text.gaps[first] == JOINED and text.kinds[first - 1] >= SYLLABLE
-    if traits & STARTS_WORD and is_inside:
+def _gives_way(matches: I32s, match: int, cues: Cues) -> bool:
+    """Whether a phrase that only shapes scopes would cut a long cue, as the link `이나` would in
+    `부작용이나타날 수 있음`."""
+    first, last = matches[match, 0], matches[match, 1]
+    if first == last or cues.scopes[FIRST_CUE + matches[match, 2]] & _HIDING:
         return False
-    if traits & ENDS_WORD and text.gaps[last + 1] == JOINED and text.kinds[last + 1] >= SYLLABLE:
-        return False
-    if is_inside and text.kinds[first] == SYLLABLE and not (follows_entity or traits & HAS_SPACE):
-        for token in range(first + 1, last + 1):  # `복부 인대` has no `부인`.
-            if text.gaps[token] != JOINED:
-                return False
-    return True
+    for other in range(match + 1, len(matches)):
+        start, end = matches[other, 0], matches[other, 1]
+        if start > last:
+            break
+        is_long = start > first and end > last and end - start > 1
+        if is_long and cues.scopes[FIRST_CUE + matches[other, 2]] & (AHEAD | BEHIND):
+            return True
+    return False
 
 
 @helper
-def _is_heading(text: Text, first: int, last: int, traits: int, follows_entity: bool) -> bool:
+def _scopes_that_fit(
+    text: Text, first: int, last: int, cues: Cues, cue: int, follows_entity: bool
+) -> int:
+    """Syllables are tokens, so a Korean cue is also found inside words, and across them."""
+    scopes = cues.scopes[cue] & ~(1 << HEADING | 1 << RESULT)
+    if not follows_entity:
+        scopes &= cues.allowed[cue, AWAY_FROM_ENTITY]
+    if text.gaps[last + 1] == JOINED and text.kinds[last + 1] >= SYLLABLE:
+        scopes &= cues.allowed[cue, BEFORE_WORD_END]
+        if text.gaps[first] != JOINED:
+            scopes &= cues.allowed[cue, OPENING_WORD]
+    if text.gaps[first] == JOINED and text.kinds[first - 1] >= SYLLABLE:
+        scopes &= cues.allowed[cue, INSIDE_WORD]
+        for token in range(first + 1, first if follows_entity else last + 1):
+            if text.gaps[token] != JOINED:  # `복부 인대` has no `부인`.
+                scopes &= cues.allowed[cue, ACROSS_WORDS]
+    return int(scopes)
+
+
+@helper
+def _is_heading(text: Text, first: int, last: int, is_anywhere: int, follows_entity: bool) -> bool:
     """A heading's words stand before a colon, in brackets, or alone at the start of a line."""
     gaps, kinds, characters = text
     after = last + 1
@@ -182,7 +215,7 @@ def _is_heading(text: Text, first: int, last: int, traits: int, follows_entity: 
         ):
             break
         start -= 1
-    if traits & STARTS_LINE and gaps[start] < LINE:
+    if not is_anywhere and gaps[start] < LINE:
         return False
     if gaps[start] < SENTENCE:
         if ends_line:
