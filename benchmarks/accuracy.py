@@ -18,6 +18,7 @@ _PLAIN = {"evidence": False, "calibrate": False}
 ROWS: dict[str, dict[str, Any] | None] = {
     "tutorial": None,
     "default": {},
+    "converge": {"converge": True},
     "no-evidence": _PLAIN,
     "no-backoff": {**_PLAIN, "backoff": False},
     "first-order": {**_PLAIN, "model_type": "first-order"},

@@ -51,7 +51,8 @@ def test_evidence_stays_inside_its_note(training):
 
 
 def test_calibration_alone_changes_confidence_and_no_entity(notes, texts):
-    models = [picrf.train(notes, evidence=False, calibrate=on, threads=1) for on in (True, False)]
+    options = {"evidence": False, "converge": True, "threads": 1}
+    models = [picrf.train(notes, calibrate=on, **options) for on in (True, False)]
     calibrated, raw = ([e for text in texts for e in model.tag(text)] for model in models)
     assert [(e.start, e.end, e.label) for e in calibrated] == [
         (e.start, e.end, e.label) for e in raw

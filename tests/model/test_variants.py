@@ -1,39 +1,49 @@
 """Training notes as someone else might have typed them."""
 
 import pytest
-from model.corpus import feature_names, note
+from model.corpus import feature_names, found, note
 
 import picrf
+from benchmarks.retyping import retyped
 from picrf._model.file import new_record
 from picrf._options import Options
 from picrf._stages.tagger import variants
 from picrf._stages.tagger.corpus import Corpus
 from picrf._stages.training import Training
 
-NOTE = note("Straße: [a 심한 복통] 으로 [b CT] 시행, [c chest pain]")
 
-
-@pytest.mark.parametrize(
-    ("form", "entities"),
-    [
-        (variants.in_capitals, ["심한 복통", "CT", "CHEST PAIN"]),
-        (variants.in_lower_case, ["심한 복통", "ct", "chest pain"]),
-        (variants.without_spaces, ["심한복통", "CT", "chest pain"]),
-    ],
-)
-def test_a_variants_entities_are_its_notes(form, entities):
-    assert [entity.text for entity in form(NOTE).entities] == entities
-
-
-def test_a_variant_is_in_its_notes_fold_and_counts_as_that_note(notes):
-    options = Options()
+@pytest.mark.parametrize("context", ["sentence", "document"])
+def test_a_variant_has_its_notes_entities_sequences_and_fold(notes, context):
+    options = Options(context=context)
     types = tuple(sorted({entity.label for each in notes for entity in each.entities}))
-    corpus = Corpus.of(Training(notes, types, options, options, 1, record=new_record()))
-    firsts, (_, origins) = corpus.tokens.note_bounds[:-1], variants.variants_of(notes)
+    training = Training(notes, types, options, options, 1, record=new_record())
+    corpus, origins = (
+        Corpus.of(training, ["An unlabelled note."]),
+        [n for n, _ in variants.variants_of(notes)],
+    )
+    tokens = corpus.tokens
+
+    def described(n):
+        first, stop = tokens.note_bounds[n : n + 2]
+        spans = [some[tokens.note_of[some[:, 0]] == n] for some in (corpus.spans, corpus.exact)]
+        return (
+            [(tokens.keys[a : b + 1].tolist(), kind) for some in spans for a, b, kind in some],
+            (tokens.sequence_of[first:stop] - tokens.sequence_of[first]).tolist(),
+            corpus.fold_of[first:stop].tolist(),
+            corpus.min_documents.document_of[first],
+        )
+
     assert len(origins) >= len(notes)
-    for by_token in corpus.fold_of, corpus.min_documents.document_of:
-        assert by_token[firsts[len(notes) :]].tolist() == by_token[firsts[origins]].tolist()
+    assert list(map(described, range(len(notes) + 1, len(tokens.notes)))) == list(
+        map(described, origins)
+    )
+    assert tokens.note_of[corpus.unlabelled].tolist() == [len(notes)] * 4
     assert sum(corpus.counts.values()) == sum(len(each.entities) for each in notes)
+
+
+def test_letters_that_change_with_their_case_do_no_harm():
+    documents = [note(f"Straße İlik ǰ ŉ µg [a Chest pain] {n}", n) for n in range(3)]
+    assert found(picrf.train(documents, threads=1), documents[0].text) == [("Chest pain", "a")]
 
 
 def test_variants_put_no_text_of_their_own_into_the_model():
@@ -42,10 +52,8 @@ def test_variants_put_no_text_of_their_own_into_the_model():
     assert not [name for name in names if "님은복통" in name]
 
 
-@pytest.mark.parametrize(
-    "form", [variants.in_capitals, variants.in_lower_case, variants.without_spaces]
-)
+@pytest.mark.parametrize("form", [str.upper, str.lower, variants.without_spaces])
 def test_a_model_reads_notes_in_any_case_and_spacing(notes, form):
     model, unseen = picrf.train(notes[12:], threads=1), notes[:12]
     clean = picrf.evaluate(model, unseen).f1
-    assert picrf.evaluate(model, list(map(form, unseen))).f1 > clean - 0.05
+    assert picrf.evaluate(model, [retyped(each, form) for each in unseen]).f1 > clean - 0.05

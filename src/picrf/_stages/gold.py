@@ -15,7 +15,7 @@ from picrf._errors import PicrfError
 from picrf._progress import log
 from picrf._runtime.jit import I32s
 from picrf._stages.alignment import covering_tokens
-from picrf._text.tokens import Note, Tokens, given_tokens
+from picrf._text.tokens import Tokens, given_tokens
 
 
 def choose_types(documents: Sequence[Document], wanted: Sequence[str] | None) -> tuple[str, ...]:
@@ -57,9 +57,9 @@ class Gold:
     misfits: Counter[str]
 
 
-def align(notes: Sequence[Note], tokens: Tokens, types: Sequence[str], scheme: str) -> Gold:
+def align(documents: Sequence[Document], tokens: Tokens, types: Sequence[str], scheme: str) -> Gold:
     number = {name: n for n, name in enumerate(types)}
-    tidy = [tidy_entities(getattr(note, "entities", ()), number) for note in notes]
+    tidy = [tidy_entities(document.entities, number) for document in documents]
     flat = [entity for entities in tidy for entity in entities]
     longest = {id(entity) for entities in tidy for entity in without_overlaps(entities)}
     kinds = np.array([number[entity.label] for entity in flat], np.int32)

@@ -42,7 +42,7 @@ def fit(held: HeldOut, training: Training) -> Reranker:
     among = corpus.annotated & with_evidence
     return Reranker(
         _decision_threshold(held) if with_evidence else 0.0,
-        Lexicon.count(corpus.tokens, corpus.gold.exact, among, corpus.min_documents),
+        Lexicon.count(corpus.tokens, corpus.exact, among, corpus.min_documents),
         of_types * _SPARSE_VALUE + bias,
         of_dense,
         ceilings,
@@ -60,7 +60,7 @@ def _held_out_features(held: HeldOut) -> SpanFeatures:
     for fold in corpus.folds():
         rows = np.flatnonzero(fold[held.spans[:, 0]])
         among = corpus.annotated & ~fold
-        lexicon = Lexicon.count(corpus.tokens, corpus.gold.exact, among, corpus.min_documents)
+        lexicon = Lexicon.count(corpus.tokens, corpus.exact, among, corpus.min_documents)
         dense[rows], keys[rows] = span_features(
             notes, lexicon.index, conjunctions, held.spans[rows], held.probabilities[rows]
         )

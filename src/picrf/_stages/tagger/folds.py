@@ -59,8 +59,8 @@ def hold_out(
     found = map_in_order(of_fold, range(FOLDS), threads)
     spans, probabilities = map(np.concatenate, zip(*found, strict=True))
     order = spans[:, 0].argsort(kind="stable")
-    are_right, entities = _are_among(spans[order], corpus.gold.exact), corpus.gold.counts.values()
-    return HeldOut(corpus, spans[order], probabilities[order], are_right, sum(entities))
+    are_right = _are_among(spans[order], corpus.exact)
+    return HeldOut(corpus, spans[order], probabilities[order], are_right, corpus.entities)
 
 
 def find_spans(

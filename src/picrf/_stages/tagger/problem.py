@@ -63,7 +63,7 @@ class Problem:
         converge: bool,
     ) -> Self:
         tokens = corpus.tokens
-        tags = scheme.encode(corpus.gold.spans, len(tokens))
+        tags = scheme.encode(corpus.spans, len(tokens))
         inside = tags != scheme.tags.index(OUTSIDE)
         found = collect(extractor, tokens, inside if len(tokens) > _LARGE else None)
         design = Design(

@@ -6,13 +6,11 @@ are trained on a second time in one of those forms.
 """
 
 import math
+import random
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from picrf._documents import Document, Entity
+from picrf._documents import Document
 
 _LETTERS = re.compile(r"[A-Za-z]+")
 _HANGUL = re.compile(r"[가-힣]+")
@@ -23,55 +21,29 @@ _MOST_CHARACTERS = 600_000
 """To make variants of. More would add time, and teach nothing new."""
 
 
-def _recased(change: Callable[[str], str]) -> Callable[[Document], Document]:
-    def recase(document: Document) -> Document:
-        text = change(document.text)
-        if len(text) != len(document.text):  # `ß` has no capital of one character.
-            text = "".join(new if len(new := change(c)) == 1 else c for c in document.text)
-        entities = [Entity(entity.start, entity.end, entity.label) for entity in document.entities]
-        return replace(document, text=text, entities=entities)
-
-    return recase
+def without_spaces(text: str) -> str:
+    return _SPACES_BESIDE_HANGUL.sub("", text)
 
 
-def _unspaced(share: float) -> Callable[[Document], Document]:
-    def unspace(document: Document) -> Document:
-        text, random = document.text, np.random.default_rng(len(document.text))
-        kept = np.ones(len(text), bool)
-        for spaces in _SPACES_BESIDE_HANGUL.finditer(text):
-            kept[slice(*spaces.span())] = random.random() >= share
-        moved = np.append(0, kept.cumsum())
-        entities = [
-            Entity(moved[entity.start], moved[entity.end], entity.label)
-            for entity in document.entities
-            if moved[entity.start] < moved[entity.end]
-        ]
-        text = "".join(c for c, keep in zip(text, kept, strict=True) if keep)
-        return Document(document.id, text, entities)
+def with_fewer_spaces(text: str) -> str:
+    choose = random.Random(len(text))
+    return _SPACES_BESIDE_HANGUL.sub(lambda spaces: spaces[0] * (choose.random() >= 0.3), text)
 
-    return unspace
-
-
-in_capitals, in_lower_case = _recased(str.upper), _recased(str.lower)
-without_spaces, with_fewer_spaces = _unspaced(1.0), _unspaced(0.3)
 
 _ROTA = [
-    (_LETTERS, [in_lower_case, in_lower_case, in_capitals]),
+    (_LETTERS, [str.lower, str.lower, str.upper]),
     (_HANGUL, [without_spaces, without_spaces, with_fewer_spaces]),
 ]
 """By script: the forms that notes take in turn."""
 
 
-def variants_of(documents: Sequence[Document]) -> tuple[list[Document], list[int]]:
-    """The variants, and the number of the document that each was made from."""
+def variants_of(documents: Sequence[Document]) -> Iterator[tuple[int, str]]:
+    """Each variant's text, after the number of its document."""
     step = math.ceil(sum(len(document.text) for document in documents) / _MOST_CHARACTERS)
-    variants, origins = [], []
     for turn, origin in enumerate(range(0, len(documents), step)):
-        document = documents[origin]
+        text = documents[origin].text
         for script, forms in _ROTA:
-            if sum(map(len, script.findall(document.text))) > _LEAST_SHARE * len(document.text):
-                variant = forms[turn % len(forms)](document)
-                if variant.text != document.text:
-                    variants.append(variant)
-                    origins.append(origin)
-    return variants, origins
+            if sum(map(len, script.findall(text))) > _LEAST_SHARE * len(text):
+                variant = forms[turn % len(forms)](text)
+                if variant != text:
+                    yield origin, variant
