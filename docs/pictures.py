@@ -70,8 +70,8 @@ def service():
         with serving(model) as url:
             page = browser.new_page(viewport={"width": 1200, "height": 600})
             page.goto(url)
-            page.fill("#note", unseen_notes()[0].text.strip())
-            page.click("mark:has-text('diverticulitis')")
+            page.fill("#note", unseen_notes()[1].text.strip())
+            page.locator("mark.negated").last.click()
             page.wait_for_selector(".quote")
             page.screenshot(path=DOCS / "service.png", full_page=True)
 

@@ -109,7 +109,8 @@ def compare(
             **given,
         )
     title = f"Models compared on {', '.join(corpus.resolve().name for corpus in corpora)}"
-    save = predictions and partial(_write_predictions, result, tested or documents, predictions)
+    notes = tested or documents
+    save = partial(_write_predictions, result, notes, predictions) if predictions else None
     deliver([comparison_report(title, result)], result.to_dict(), as_json, report, warnings, save)
 
 

@@ -75,7 +75,8 @@ class Scores:
         total, crf_total = sum(shares.values()) + of_crf, sum(crf_shares.values())
         scale = of_crf / crf_total if abs(crf_total) > 1e-3 else 1
         joint = {t: shares.get(t, 0) + scale * crf_shares.get(t, 0) for t in Topic}
-        stated = {t: w for t, w in joint.items() if abs(w) >= _SLIGHT and t != Topic.BASELINE}
+        del joint[Topic.BASELINE]
+        stated = {topic: weight for topic, weight in joint.items() if abs(weight) >= _SLIGHT}
         stated[Topic.BASELINE] = total - sum(stated.values())
 
         gaps = self._words(span, previous, following)
