@@ -142,8 +142,8 @@ def medspacy(bench: Bench) -> Iterator[Row]:
         for entity in document.entities
         if entity.label in FIVE_TYPES and len(entity.text) > 2 and not entity.fragments
     }
-    terms, texts = bench.table("terms.csv", ("term", "label"), labels.items()), bench.texts[::2]
-    notes = bench.table("half.csv", ("id", "text"), enumerate(texts))
+    terms, texts = bench.table("terms.csv", ("term", "label"), labels.items()), bench.texts[::4]
+    notes = bench.table("fewer.csv", ("id", "text"), enumerate(texts))
     model, tables = bench.path("terms.picrf"), [bench.path("ours.csv"), bench.path("theirs.csv")]
     assemble = (*_PICRF, "assemble", "--always", terms, "-o", model)
     _timed(*assemble)  # In case there is anything to compile.

@@ -49,7 +49,7 @@ def _entities(tagged: Tagged) -> Strings:
     """For each note, what stands between the brackets of its list."""
     spans, (starts, ends) = tagged.spans, map(integers, tagged.offsets)
     span = ('{"start": ', starts, ', "end": ', ends, ', "label": ', json_strings(tagged.labels))
-    parts = [
+    parts: list[Strings | str] = [
         *span,
         *(', "text": ', json_strings(tagged.texts)),
         *(', "confidence": ', floats(spans.confidence)),

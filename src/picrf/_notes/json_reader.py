@@ -1,11 +1,11 @@
 """Notes from JSON: an object on each line or, as annotation tools export them, in a list."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import chain, groupby, repeat
-from operator import itemgetter
+from operator import itemgetter, or_
 from types import NoneType
 from typing import Any
 
@@ -37,6 +37,7 @@ def read_json(input: Input) -> Records:
 
 def _values(input: Input) -> Iterator[_Values | Fault]:
     blocks, above, count = input.line_blocks(), 0, 0
+    parsed: Iterable[tuple[int, Any]]
     for lines in blocks:
         numbers = [n for n, line in enumerate(lines, above + 1) if not line.isspace()]
         filled = [lines[number - above - 1] for number in numbers]
@@ -113,6 +114,7 @@ class _Objects:
 
     def notes(self, values: list[Any], where: Callable[[int], Where]) -> Records:
         first = 0
+        keys: tuple[str, ...] | None
         for keys, run in groupby(values, lambda v: tuple(v) if type(v) is dict else None):
             alike = list(run)
             yield from self._alike(alike, keys, partial(_shifted, where, first))
@@ -178,10 +180,10 @@ def _texts(texts: list[Any]) -> list[str]:
 
 def _metas(objects: list[dict[str, Any]], named: list[Any]) -> list[Any]:
     """Each object's own "meta", with the keys that --meta-columns names."""
-    own = list(map(dict.get, objects, repeat("meta")))
+    own: list[Any] = list(map(dict.get, objects, repeat("meta")))
     if not any(own):
         return named
     own = [meta or NO_META for meta in own]
     if not are_all(own, dict):
         raise PicrfError('"meta" must be a JSON object, in braces. Correct it.')
-    return list(map(dict.__or__, own, named))
+    return list(map(or_, own, named))

@@ -91,8 +91,8 @@ def blank(count: int) -> Strings:
 def joined(*parts: Strings | str) -> Strings:
     """Row by row, the parts one after another. A `str` is the same in every row."""
     count = next(len(part) for part in parts if isinstance(part, Strings))
-    pieces = [
-        np.frombuffer(bytearray(p, "utf-8"), np.uint8) if type(p) is str else p for p in parts
+    pieces: list[Strings | U8] = [
+        np.frombuffer(bytearray(p, "utf-8"), np.uint8) if isinstance(p, str) else p for p in parts
     ]
     lengths = np.full(count, sum(len(p) for p in pieces if not isinstance(p, Strings)))
     for piece in pieces:

@@ -56,6 +56,7 @@ def read_delimited(
 
     rows: list[list[str]] = []
     numbers: list[int] = []
+    size, end = 0, above
 
     def taken() -> Iterator[Rows]:
         nonlocal rows, numbers, size
@@ -64,7 +65,6 @@ def read_delimited(
             yield Rows({**cells}, numbers)
         rows, numbers, size = [], [], 0
 
-    size, end = 0, above
     while True:
         try:
             for row in reader:

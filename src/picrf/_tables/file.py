@@ -131,7 +131,7 @@ class TableFile:
     def line_blocks(self) -> Iterator[list[str]]:
         """The same lines, many at a time."""
         with self.text() as file:
-            count, block, size = 0, [], 0
+            count, block, size = 0, list[str](), 0
             for line in iter(partial(file.readline, LINE_CHARACTERS), ""):
                 block.append(line if count or block else line.lstrip(BOM))
                 size += len(line)
