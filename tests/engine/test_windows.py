@@ -1,5 +1,7 @@
 """A long sequence in windows, against the same sequence whole, which the oracle checks."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from engine.twins import Twins, every_model
@@ -68,6 +70,20 @@ def test_a_note_with_no_sentence_break_gets_the_same_entities(monkeypatch):
     assert [e.confidence for e in in_windows] == pytest.approx(
         [e.confidence for e in whole], abs=1e-4
     )
+
+
+def test_the_default_model_holds_no_emissions_or_marginals_for_a_whole_note(monkeypatch):
+    """The emissions alone would take over 160 bytes a token more."""
+    model, tokens = demo_model(), 200_000
+    small_windows(monkeypatch, 1024)
+    model.tag("1-" * 5000)
+    tracemalloc.start()
+    try:
+        model.tag("1-" * (tokens // 2))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 120 * tokens
 
 
 @THRESHOLDS
