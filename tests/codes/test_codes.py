@@ -280,6 +280,12 @@ def test_each_reason_names_its_source_and_without_it_the_code_goes():
     assert "it has no code" in reasons(model, "MI", "code")[0][0]
 
 
+def test_a_type_that_no_row_is_for_has_no_reason():
+    always = table("a.csv", "term,label", "5 mg,dose", "Lasix,drug")
+    model = picrf.assemble(always=always, codes=table("c.csv", "term,label,code", "aspirin,drug,1"))
+    assert list(map(len, reasons(model, "Lasix 5 mg", "code"))) == [1, 0]
+
+
 def test_bc5cdrs_diseases_get_their_codes(data):
     test, models = picrf.read(data / "bc5cdr/test.txt"), benchmark.gold_span_models(data)
     for model, least in zip(models.values(), [0.75, 0.9], strict=True):

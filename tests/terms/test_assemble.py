@@ -206,6 +206,11 @@ def test_unusable_rows_and_unknown_labels_are_named(trained, caplog):
     assert "no type Symptoms. It becomes a new one. Did you mean symptom?" in caplog.text
 
 
+def test_two_spellings_of_a_label_are_warned_of(caplog):
+    picrf.assemble(always=table("a.csv", "term,label", "Lasix,drug", "Eliquis,Drug"))
+    assert "a.csv, line 3: the label Drug makes another type than drug" in caplog.text
+
+
 def test_an_array_that_is_cut_short_or_points_outside_is_refused():
     model = picrf.assemble(
         always=table("a.csv", "term,label,code", "fever,T,R50", "rash,T,R21"),

@@ -147,7 +147,14 @@ class Vocabulary:
         ends = np.flatnonzero(to_codes(self.loose_forms) == ord(END))
         return np.append(0, ends + 1).astype(np.int32)
 
+    @cached_property
+    def _served(self) -> set[int]:
+        """The labels that some entry is for. That a dose has no code needs no reason."""
+        return set(np.unique(self.label_of).tolist())
+
     def explain(self, name: str, label: int) -> list[str]:
+        if label not in self._served and ANY_LABEL not in self._served:
+            return []
         labels = np.array([label], np.int32)
         (entry,), _, (similarity,) = self.link([name], labels)
         if entry < 0:

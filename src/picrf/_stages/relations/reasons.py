@@ -35,10 +35,12 @@ def reasons(
     side = "overlapping" if stop < start else "before" if source == left else "after"
     words = {
         Group.TYPES: f"their types: {source_type} {side} {target_type}",
-        Group.DISTANCE: f"they are {_counted(gap, 'token', 'tokens')} apart",
+        Group.DISTANCE: (
+            f"they are {_counted(gap, 'token', 'tokens')} apart" if gap else "they are side by side"
+        ),
         Group.WORDS_BETWEEN: f"{quote(start, stop - 1) if gap else 'nothing'} between them",
         Group.OTHER_ENTITIES: (
-            f"{_counted(right - left - 1, 'entity', 'entities')} between them, and those nearby"
+            f"{_counted(right - left - 1, 'entity', 'entities')} between them, and any nearby"
         ),
         Group.OWN_WORDS: f"the words {of_source} and {of_target} themselves",
         Group.WORDS_AROUND: "the words and brackets around the two",
@@ -53,4 +55,4 @@ def reasons(
 
 
 def _counted(number: int, one: str, several: str) -> str:
-    return f"{number:,} {one if number == 1 else several}"
+    return f"{number:,} {one if number == 1 else several}" if number else f"no {one}"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from itertools import chain
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -96,6 +97,7 @@ def always_of(rows: Keyed, types: Sequence[str]) -> Always:
             f"{rows.lists[-1].source.path}: its labels make {count:,} entity types, and the limit "
             f"is {_limits.TYPES}. Check that the column `label` holds types."
         )
+    _warn_of_twin_labels(rows)
     if types:
         warn_of_unknown_labels(rows.lists, types, "It becomes a new one.")
     is_first = np.zeros(len(terms), bool)
@@ -103,6 +105,18 @@ def always_of(rows: Keyed, types: Sequence[str]) -> Always:
     table = TermTable(rows.keys[firsts], (), Origins.of(rows.lists).take(firsts))
     token_keys = rows.token_keys[is_first.repeat(rows.lengths)]
     return Always(table, rows.labels, rows.label_of[firsts], token_keys, rows.lengths[firsts])
+
+
+def _warn_of_twin_labels(rows: Keyed) -> None:
+    """A query for `drug` would miss the rows of `Drug`."""
+    first_spelling: dict[str, str] = {}
+    for number, label in enumerate(rows.labels):
+        first = first_spelling.setdefault(normalize("NFKC", label).lower().strip(" ."), label)
+        if first != label:
+            log.warning(
+                f"{rows.place(int((rows.label_of == number).argmax()))}: the label {label} makes "
+                f"another type than {first}. If they are one, spell them alike."
+            )
 
 
 def never_of(rows: Keyed, types: Sequence[str]) -> TermTable:
