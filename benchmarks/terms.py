@@ -62,7 +62,8 @@ def main() -> None:
     data = parser.parse_args().data
     logging.getLogger("picrf").setLevel(logging.ERROR)
     terms = made_up_terms(data / "medic/diseases.tsv")
-    texts = [d.text for d in picrf.read(*sorted((data / "bc5cdr").glob("*.txt")))]
+    parts = (data / f"bc5cdr/{part}.txt" for part in ("train", "dev", "test"))
+    texts = [document.text for document in picrf.read(*parts)]
 
     with TemporaryDirectory() as name:
         folder = Path(name)

@@ -21,7 +21,7 @@ from picrf._stages.relations.pairs import REACH, Pairs
 from picrf._stages.relations.sentences import Sentences
 from picrf._stages.training import Training
 
-_SETTINGS = Settings(c1=0.0, c2=6.0, delta=1e-3)
+_SETTINGS = Settings(c1=0.0, c2=2.5, delta=1e-3)
 
 Gold = set[tuple[int, int]]
 """The numbers of each source and its target."""
