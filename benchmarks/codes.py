@@ -9,7 +9,7 @@ python -m benchmarks.codes time         tagging with the codes, as a ratio to ta
 import argparse
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ BANDS = {
     "0.5 to 0.7": (0.5, 0.7),
     "under 0.5": (0, 0.5),
 }
-RUNS = 5
+RUNS = 10
 
 
 class Answer(NamedTuple):
@@ -79,14 +79,22 @@ def end_to_end(model: picrf.Model, test: Sequence[picrf.Document]) -> Iterator[s
         yield f"| {name} | {row.precision:.3f} | {row.recall:.3f} | {row.f1:.3f} |"
 
 
-def seconds_to_tag(models: Sequence[picrf.Model], texts: Sequence[str]) -> list[float]:
-    """On one thread. The models take turns, and each has its best run."""
+def tag_all(model: picrf.Model, texts: Sequence[str]) -> None:
+    for _ in model.tag_many(texts, threads=1):
+        pass
+
+
+def seconds_to(
+    job: Callable[[picrf.Model, Sequence[str]], None],
+    models: Sequence[picrf.Model],
+    texts: Sequence[str],
+) -> list[float]:
+    """CPU time. The models take turns, and each has its best run."""
 
     def run(model: picrf.Model) -> float:
-        start = time.perf_counter()
-        for _ in model.tag_many(texts, threads=1):
-            pass
-        return time.perf_counter() - start
+        start = time.process_time()
+        job(model, texts)
+        return time.process_time() - start
 
     runs = [[run(model) for model in models] for _ in range(RUNS)]
     return [min(column) for column in zip(*runs, strict=True)]
@@ -119,7 +127,7 @@ def main() -> None:
         return
     listed = picrf.assemble(plain, codes=data / "medic/diseases.tsv")
     texts = [document.text for document in test]
-    without, *others = seconds_to_tag([plain, listed, coded], texts)
+    without, *others = seconds_to(tag_all, [plain, listed, coded], texts)
     print(f"| Codes | Seconds | Ratio |\n|---|---|---|\n| None | {without:.3f} | |")
     for name, seconds in zip(["The list alone", "With the training part"], others, strict=True):
         print(f"| {name} | {seconds:.3f} | {seconds / without:.2f} |")

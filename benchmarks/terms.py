@@ -13,15 +13,17 @@ import random
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import picrf
-from benchmarks.codes import seconds_to_tag
+from benchmarks.codes import seconds_to, tag_all
 from benchmarks.corpora import DATA
+from picrf._model.model import pipeline_of
 
 FEW, MANY = 1000, 1_000_000
+BATCH = 400
 FLAGS = "--always", "--codes"
 
 
@@ -54,6 +56,22 @@ def assemble(flag: str, terms: Path, model: Path) -> str:
     return f"{seconds:.1f} | {peak / 1e9:.2f} | {model.stat().st_size / 1e6:.1f}"
 
 
+def match(model: picrf.Model, texts: Sequence[str]) -> None:
+    """From texts to spans, without their codes and their `Entity` objects."""
+    pipeline = pipeline_of(model)
+    for first in range(0, len(texts), BATCH):
+        pipeline.stage("terms").always.find(pipeline.tokenize(texts[first : first + BATCH]))
+
+
+def times(models: Sequence[picrf.Model], texts: Sequence[str]) -> Iterator[str]:
+    yield f"| | {FEW:,} terms | {MANY:,} terms | Ratio |\n|---|---|---|---|"
+    few, many = (sum(map(len, model.tag_many(texts))) for model in models)
+    yield f"| Entities found | {few:,} | {many:,} | |"
+    for name, job in {"Seconds to match": match, "Seconds in `tag_many`": tag_all}.items():
+        short, long = seconds_to(job, models, texts)
+        yield f"| {name} | {short:.3f} | {long:.3f} | {long / short:.2f} |"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -76,11 +94,7 @@ def main() -> None:
         # Without cues, whose time would hide that of matching.
         models = [picrf.assemble(folder / f"{n}--always", cues=False) for n in (FEW, MANY)]
 
-    print("\n| Terms | Entities | Seconds to tag | Ratio |\n|---|---|---|---|")
-    seconds = seconds_to_tag(models, texts)
-    for count, model, own in zip((FEW, MANY), models, seconds, strict=True):
-        found = sum(map(len, model.tag_many(texts)))
-        print(f"| {count:,} | {found:,} | {own:.3f} | {own / seconds[0]:.2f} |")
+    print("", *times(models, texts), sep="\n")
 
 
 if __name__ == "__main__":

@@ -47,7 +47,11 @@ def _occurrences(prefixes: U64, is_phrase: U8, keys: U64, bounds: I32) -> I32s:
             if count + LONGEST_PHRASE > len(found):
                 found = np.concatenate((found, found))
             key = np.uint64(0)
-            expect(prefixes, mix(key, keys[min(first + _TOKENS_AHEAD, len(keys) - 1)]))
+            # In a long list most words begin some phrase, so the second look-up is as likely.
+            ahead = min(first + _TOKENS_AHEAD, len(keys) - 1)
+            opening = mix(key, keys[ahead])
+            expect(prefixes, opening)
+            expect(prefixes, mix(opening, keys[min(ahead + 1, len(keys) - 1)]))
             for last in range(first, min(stop, first + LONGEST_PHRASE)):
                 key = mix(key, keys[last])
                 slot = slot_of(prefixes, key)
