@@ -67,7 +67,10 @@ def times(models: Sequence[picrf.Model], texts: Sequence[str]) -> Iterator[str]:
     yield f"| | {FEW:,} terms | {MANY:,} terms | Ratio |\n|---|---|---|---|"
     few, many = (sum(map(len, model.tag_many(texts))) for model in models)
     yield f"| Entities found | {few:,} | {many:,} | |"
-    for name, job in {"Seconds to match": match, "Seconds in `tag_many`": tag_all}.items():
+    for name, job in {
+        "Seconds to tokenize and match": match,
+        "Seconds in `tag_many`": tag_all,
+    }.items():
         short, long = seconds_to(job, models, texts)
         yield f"| {name} | {short:.3f} | {long:.3f} | {long / short:.2f} |"
 
