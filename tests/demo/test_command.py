@@ -3,9 +3,10 @@ import shlex
 
 import picrf
 from picrf._demo import TYPES, training_notes, unseen_notes
+from picrf._documents import QUALIFIERS
 
 WIDE = {"COLUMNS": "300", "NO_COLOR": "", "FORCE_COLOR": ""}
-MARK = re.compile(r"\[([^|]+)\|(\w+)(?:, negated)?]")
+MARK = re.compile(r"\[([^|]+)\|(\w+)(?:, \w+)*]")
 
 
 def test_unseen_notes_are_shown_whole_with_their_entities(cli, tmp_path):
@@ -13,6 +14,10 @@ def test_unseen_notes_are_shown_whole_with_their_entities(cli, tmp_path):
     assert "\x1b" not in shown
     assert {label for _, label in MARK.findall(shown)} == set(TYPES)
     assert "[발열|symptom, negated] 없음" in shown
+    assert all(f", {name}" in shown for name in QUALIFIERS)
+    assert "Sections: past history, family history, present illness, plan" in shown
+    for marked in ("[흉통|symptom, negated]은없었음", "\n  [chest pain|symptom, negated]"):
+        assert marked in shown
     for note in unseen_notes():
         assert all(line in MARK.sub(r"\1", shown) for line in note.text.splitlines())
     assert "prove nothing about accuracy" in shown

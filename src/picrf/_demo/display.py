@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from picrf._demo import TYPES
-from picrf._documents import Document
+from picrf._documents import QUALIFIERS, Document
 
 _COLOURS = dict(zip(TYPES, ("red", "blue", "magenta", "green", "yellow"), strict=True))
 
@@ -18,6 +18,8 @@ def show(tagged: list[Document], folder: Path | None) -> None:
         for line in _marked(note).wrap(console, max(console.width - 2, 2)):
             line.rstrip()
             console.print(Text("  ") + line)
+        if sections := dict.fromkeys(entity.section for entity in note.entities if entity.section):
+            console.print(f"  Sections: {', '.join(sections)}", style="dim")
         console.print()
     console.print("The notes are synthetic and model-labelled. They prove nothing about accuracy.")
     console.print("\nTry next:", style="bold")
@@ -29,10 +31,10 @@ def _marked(note: Document) -> Text:
     text, done = Text(), 0
     for entity in note.entities:
         colour = _COLOURS[entity.label]
-        negated = ", negated" if entity.attributes.get("POLARITY") == "NEG" else ""
+        said = ", ".join([entity.label, *(q for q in QUALIFIERS if q in entity.attributes)])
         text.append(note.text[done : entity.start])
         text.append("[", colour).append(entity.text, f"bold {colour}")
-        text.append(f"|{entity.label}{negated}]", colour)
+        text.append(f"|{said}]", colour)
         done = entity.end
     return text.append(note.text[done:].rstrip())
 

@@ -121,7 +121,9 @@ def _entity_beside(units: Units, unit: int, step: int) -> bool:
             units.character[unit] in _OPENERS or units.character[unit] == HYPHEN
         )
         is_number = step < 0 and units.kind[unit] == DIGIT and units.cue[unit] == WORD
-        if not (is_mark or is_number or has(units, unit, FILLER) or has(units, unit, TOPIC)):
+        is_particle = step < 0 and units.kind[unit] == SYLLABLE and has(units, unit, LINK)
+        is_filler = has(units, unit, FILLER) or has(units, unit, TOPIC)
+        if not (is_mark or is_number or is_particle or is_filler):
             return bool(units.cue[unit] == ENTITY)
     return False
 
