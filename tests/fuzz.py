@@ -84,11 +84,11 @@ def main():
         demo_model().save(model)
     rng, findings = random.Random(arguments.seed), set()
     end, count = time.monotonic() + 60 * arguments.minutes, 0
-    while (began := time.monotonic()) < end:
-        kind, count = rng.choice(kinds), count + 1
+    while time.monotonic() < end:
+        kind, count, began = rng.choice(kinds), count + 1, time.process_time()
         try:
             attempt(kind, case, model, rng)
-            finding = "slow" if time.monotonic() - began > SLOW_SECONDS else None
+            finding = "slow" if time.process_time() - began > SLOW_SECONDS else None
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             finding = f"{type(error).__name__} at {Path(place.filename).name}:{place.lineno}"

@@ -87,9 +87,9 @@ def _like_ids(rows: Rows, column: int, following: int) -> bool:
     """Whether its cells are numbers, or have digits or repeat far more than the next column's."""
 
     def with_digits(column: int) -> float:
-        return rows.each(bool(_DIGIT.search(cell)) for cell in rows.distinct[column]).mean()
+        return float(rows.each(bool(_DIGIT.search(cell)) for cell in rows.distinct[column]).mean())
 
-    return len(rows.ids) > 3 and (
+    return len(rows.ids) > 3 and bool(
         all(map(_NUMERIC.fullmatch, rows.distinct[column]))
         or (with_digits(column) >= 0.75 and with_digits(following) < 0.5)
         or (_repeats(rows, column) and not _repeats(rows, following))
@@ -110,7 +110,8 @@ def _values(rows: Rows, column: int) -> NDArray[np.intp]:
 
 def _repeats(rows: Rows, column: int) -> bool:
     """Whether at least half of the cells are the same as the one above."""
-    return 2 * np.count_nonzero(np.diff(_values(rows, column)) == 0) >= max(len(rows.ids) - 1, 1)
+    repeats = int(np.count_nonzero(np.diff(_values(rows, column)) == 0))
+    return 2 * repeats >= max(len(rows.ids) - 1, 1)
 
 
 def _sentence_starts(rows: Rows, column: int) -> NDArray[np.intp] | None:

@@ -26,8 +26,8 @@ def linked(source: Source, entities: Mapping[int, Entity], links: Iterable[Link]
     """The entities, given by their places, with each relation on its first argument."""
     relations = defaultdict(list)
     for link in links:
-        if link.first in entities and link.second in entities:
-            other = entities[link.second]
+        other = None if link.second is None else entities.get(link.second)
+        if other and link.first in entities:
             target = Entity(other.start, other.end, other.label, other.text)
             label = intern(link.label.strip() or UNTYPED_RELATION)
             relations[link.first].append(Relation(label, target, link.confidence))
