@@ -26,7 +26,6 @@ from picrf._optimize.adagrad import adagrad_step
 from picrf._runtime.jit import F32, F64, I32, kernel
 from picrf._runtime.simd import table
 
-PASSES = 4
 _FEWEST_STEPS = 200
 """A small corpus, which has few batches, gets more passes."""
 _RATE, _DROPOUT = 0.1, 0.3
@@ -35,7 +34,7 @@ _DAMPING = 1.0
 
 
 def descend(
-    graph: Graph, design: Design, layout: Layout, batches: Sequence[Batch], c2: float
+    graph: Graph, design: Design, layout: Layout, batches: Sequence[Batch], c2: float, passes: int
 ) -> Learned:
     """It runs on one thread, as each step needs the last."""
     began, loss = time.perf_counter(), 0.0
@@ -53,7 +52,7 @@ def descend(
     dense_bounds = np.array([0, layout.edge_place.stop], np.uint32)
     dense = dense_bounds, np.zeros(1, np.uint32), np.full(1, 2 * c2 / len(batches), np.float32)
 
-    passes = max(PASSES, math.ceil(_FEWEST_STEPS / len(batches)))
+    passes = max(passes, math.ceil(_FEWEST_STEPS / len(batches)))
     rates = iter(np.linspace(_RATE, 0, passes * len(batches), endpoint=False).tolist())
     random = np.random.default_rng(0)
     for _ in range(passes):

@@ -1,7 +1,7 @@
 """From training data to weights."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -64,16 +64,6 @@ class Learned:
             layout.matrix(weights).copy(),
             Summary(iterations, pace, loss, converged, states, size),
         )
-
-    @classmethod
-    def mean(cls, models: "Sequence[Learned]") -> "Learned":
-        """One model whose path scores are the mean of theirs."""
-        transitions, feature_weights, matrix = (
-            sum(getattr(model, name) for model in models) * np.float32(1 / len(models))
-            for name in ("transitions", "feature_weights", "matrix")
-        )
-        loss = sum(model.summary.loss for model in models) / len(models)
-        return cls(transitions, feature_weights, matrix, replace(models[0].summary, loss=loss))
 
     def pruned(self, smallest: float) -> "Learned":
         """Without the features' weights that are nearer to zero than `smallest`."""

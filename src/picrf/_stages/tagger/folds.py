@@ -1,6 +1,7 @@
 """What the CRF finds in notes that it was not trained on: cross-validation inside training."""
 
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from picrf._crf.training import Learned
 from picrf._options import Options
 from picrf._progress import progress
 from picrf._runtime.jit import F64, I32s
-from picrf._runtime.threads import map_in_order
+from picrf._runtime.threads import ThreadPool, map_in_order
 from picrf._stages.tagger.corpus import FOLDS, Corpus, Mask
 from picrf._stages.tagger.problem import Problem
 
@@ -36,15 +37,21 @@ class HeldOut:
         return float(2 * right / (self.probabilities.sum() + self.entities))
 
 
-def learn_folds(problem: Problem, options: Options, threads: int, title: str) -> list[Learned]:
-    """A model without each fold. L-BFGS spreads each over the threads; AdaGrad takes one each."""
+def learn_folds(
+    problem: Problem, options: Options, threads: int, title: str, *, whole: bool = False
+) -> list[Learned]:
+    """A model without each fold, after one on the `whole` corpus if that is asked for. L-BFGS
+    spreads each model over the threads, and AdaGrad gives each thread a model."""
     at_once, each = (1, threads) if options.converge else (threads, 1)
-    models: list[Learned] = []
-    with progress(title, FOLDS) as update:
-        for model in map_in_order(lambda n: problem.learn(options, each, n), range(FOLDS), at_once):
-            models.append(model)
-            update(len(models), f"{len(models)} of {FOLDS} folds")
-    return models
+    left_out, done = [None] * whole + list(range(FOLDS)), count(1)
+    with progress(title, len(left_out)) as update, ThreadPool(at_once) as pool:
+
+        def learn(n: int) -> Learned:
+            model = problem.learn(options, each, left_out[n])
+            update(finished := next(done), f"{finished} of {len(left_out)} models")
+            return model
+
+        return pool.run(len(left_out), learn)
 
 
 def hold_out(

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from picrf._crf.arranging import arranged
 from picrf._crf.batches import Batch, batches_of
@@ -28,8 +29,9 @@ from picrf._stages.tagger.corpus import Corpus, Mask
 
 _LARGE = 200_000
 """Of tokens. A larger corpus can spare the rare conjunctions that lie outside entities."""
-_FOLD_DELTA = 0.02
-"""A loose stopping rule for L-BFGS, whose folds only show how the final model will err."""
+_FREQUENT = 10
+_PASSES, _FOLD_PASSES, _FOLD_DELTA = 4, 2, 0.02
+"""A model without a fold only shows how the final one will err, so either optimiser stops early."""
 
 
 class Features(NamedTuple):
@@ -78,11 +80,13 @@ class Problem:
         """Train on all the folds, or on all but one."""
         design = self.labelled(without) if self.labelled else self.design
         design = design.only(self.usable & (self.corpus.fold_of != without))
-        layout = lay_out(self.graph, design, backoff=bool(options.backoff), keep_pairs=self._kept)
+        keep = partial(self._weighted_pairs, with_unseen=not options.converge)
+        layout = lay_out(self.graph, design, backoff=bool(options.backoff), keep_pairs=keep)
         assert options.c2 is not None
         if not options.converge:
             batches = [batch for fold, some in self.batches if fold != without for batch in some]
-            return descend(self.graph, design, layout, batches, options.c2)
+            passes = _PASSES if without is None else _FOLD_PASSES
+            return descend(self.graph, design, layout, batches, options.c2, passes)
         delta = Settings.delta if without is None else _FOLD_DELTA
         settings = Settings(options.c1, options.c2, options.max_iterations, delta=delta)
         with progress("Training") as update:
@@ -99,8 +103,16 @@ class Problem:
         folds = np.unique(fold_of[self.design.bounds[:-1]]).tolist()
         return [(fold, batches_of(self.design, self.usable & (fold_of == fold))) for fold in folds]
 
-    def _kept(self, pairs: Matrix) -> Matrix:
-        return pairs if self._may_be_kept.all() else pairs.multiply(self._may_be_kept[:, None])
+    def _weighted_pairs(self, counts: Matrix, with_unseen: bool) -> Matrix:
+        """The (feature, column) pairs that get a weight, given how often each was seen. A frequent
+        feature can also speak against the tags that it was never seen with."""
+        if not self._may_be_kept.all():
+            counts = counts.multiply(self._may_be_kept[:, None]).tocsr()
+        if not with_unseen:
+            return counts
+        columns = counts.shape[1]
+        is_frequent = sparse.csr_array(counts.sum(axis=1)[:, None] >= max(columns / 2, _FREQUENT))
+        return counts + is_frequent @ sparse.csr_array(np.ones((1, columns), np.float32))
 
     @cached_property
     def _may_be_kept(self) -> NDArray[np.bool_]:

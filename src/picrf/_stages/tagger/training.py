@@ -71,17 +71,14 @@ def fit(training: Training) -> Tagger:
 
 
 def _learn(problem: Problem, training: Training) -> Learned:
-    """The reranker needs a model without each fold. Unless training must converge, the mean of
-    those is the final model too: it is as accurate as one trained on all the notes."""
     if training.options.tune:
         training.options = tuned(problem, training.options, training.threads)
-    if training.options.calibrate:
-        folds = learn_folds(problem, training.options, training.threads, "Training on folds")
-        _hold_out_for_the_reranker(problem, folds, training)
-        if not training.options.converge:
-            return Learned.mean(folds)
-        del folds
-    return problem.learn(training.options, training.threads)
+    options, threads = training.options, training.threads
+    if not options.calibrate:
+        return problem.learn(options, threads)
+    learned, *folds = learn_folds(problem, options, threads, "Training", whole=True)
+    _hold_out_for_the_reranker(problem, folds, training)
+    return learned
 
 
 def _candidate_threshold(training: Training) -> float | None:
