@@ -15,11 +15,12 @@ from scipy import sparse
 from picrf._crf.graph import Graph
 from picrf._crf.training import Learned
 from picrf._features.extraction import Extractor
-from picrf._options import Options
+from picrf._progress import log
 from picrf._runtime.jit import F32, F32s
 from picrf._stages.tagger.folds import CANDIDATE_THRESHOLD, hold_out, learn_folds
 from picrf._stages.tagger.problem import Features, Problem
 from picrf._stages.tagger.stage import Tagger
+from picrf._stages.training import Training
 from picrf._text.tokens import Tokens
 
 _LEAST_GAIN = 0.05
@@ -68,11 +69,27 @@ class Inheritance:
         return Features(extractor, keys, names), learned
 
 
-def helps(problem: Problem, options: Options, threads: int) -> bool:
-    """Whether the problem's vectors spare held-out notes enough of their errors. An unrelated
-    model would only add noise, and words of its own notes."""
-    errors = []
-    for each in problem, replace(problem, design=replace(problem.design, vectors=None)):
-        folds = learn_folds(each, options, threads, "Trying the older model")
-        errors.append(1 - hold_out(each, folds, CANDIDATE_THRESHOLD, threads).expected_f1)
-    return errors[0] < (1 - _LEAST_GAIN) * errors[1]
+def inherit(
+    older: Tagger, problem: Problem, training: Training
+) -> tuple[Problem, Inheritance | None]:
+    """The problem with the older CRF's emissions as vectors, unless held-out notes show that they
+    do not help: an unrelated model would only add noise, and words of its own notes.
+
+    Training then converges, since a few passes leave the matrix far short of its best.
+    """
+    inheritance = Inheritance.of(older, problem.corpus.tokens)
+    alone = problem if training.options.converge else problem.for_lbfgs()
+    started, options = (
+        alone.with_vectors(inheritance.vectors),
+        replace(training.options, converge=True),
+    )
+
+    def errors(each: Problem) -> float:
+        folds = learn_folds(each, options, training.threads, "Trying the older model")
+        return 1 - hold_out(each, folds, CANDIDATE_THRESHOLD, training.threads).expected_f1
+
+    if problem.corpus.can_hold_out and errors(started) > (1 - _LEAST_GAIN) * errors(alone):
+        log.warning("The --start-from model is left out: it does not help on held-out notes.")
+        return problem, None
+    training.options = options
+    return started, inheritance

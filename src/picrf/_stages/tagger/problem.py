@@ -1,7 +1,7 @@
 """A corpus as the optimiser's problem, which is solved whole or without one fold."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple, Self
 
@@ -55,26 +55,21 @@ class Problem:
     """Given the fold that is held out: the design with a teacher's labels, if there is one."""
 
     @classmethod
-    def of(
-        cls,
-        corpus: Corpus,
-        scheme: Scheme,
-        graph: Graph,
-        extractor: Extractor,
-        vectors: F32s | None,
-        converge: bool,
-    ) -> Self:
+    def of(cls, corpus: Corpus, scheme: Scheme, graph: Graph, extractor: Extractor) -> Self:
         tokens = corpus.tokens
         tags = scheme.encode(corpus.spans, len(tokens))
         inside = tags != scheme.tags.index(OUTSIDE)
         found = collect(extractor, tokens, inside if len(tokens) > _LARGE else None)
-        design = Design(
-            tokens.sequence_bounds, tags, found.direct, found.uses, found.bundles, vectors
-        )
-        if converge:
-            design = arranged(design, lay_out(graph, design).pairs)
+        design = Design(tokens.sequence_bounds, tags, found.direct, found.uses, found.bundles)
         features = Features(extractor, found.keys, found.names)
         return cls(corpus, scheme, graph, design, features, ~corpus.unlabelled)
+
+    def for_lbfgs(self) -> Self:
+        """The same problem, arranged for many passes over the whole design."""
+        return replace(self, design=arranged(self.design, lay_out(self.graph, self.design).pairs))
+
+    def with_vectors(self, vectors: F32s | None) -> Self:
+        return replace(self, design=replace(self.design, vectors=vectors))
 
     def learn(self, options: Options, threads: int, without: int | None = None) -> Learned:
         """Train on all the folds, or on all but one."""

@@ -30,8 +30,7 @@ def taught(problem: Problem, training: Training) -> Problem:
         options.teacher, originals, training.threads, is_teacher=True
     )
     training.choose(teacher=encoder.name)
-    with_vectors = replace(problem.design, vectors=vectors)
-    teacher = replace(problem, design=with_vectors, usable=corpus.annotated)
+    teacher = replace(problem.with_vectors(vectors), usable=corpus.annotated)
 
     @cache
     def labelled(without: int | None) -> Design:

@@ -1,6 +1,6 @@
 """One corpus's way to the CRF's weights."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from picrf._crf.graph import build_graph
 from picrf._crf.tags import Scheme
@@ -12,7 +12,7 @@ from picrf._progress import log
 from picrf._stages.tagger.corpus import FEWEST_ENTITIES, FEWEST_SEQUENCES, Corpus
 from picrf._stages.tagger.features import extractor_for
 from picrf._stages.tagger.folds import CANDIDATE_THRESHOLD, hold_out, learn_folds
-from picrf._stages.tagger.inheritance import Inheritance, helps
+from picrf._stages.tagger.inheritance import inherit
 from picrf._stages.tagger.problem import Problem
 from picrf._stages.tagger.stage import Tagger
 from picrf._stages.tagger.tuning import tuned
@@ -32,23 +32,17 @@ def fit(training: Training) -> Tagger:
     if not corpus.can_hold_out:
         _go_without_folds(training)
 
-    encoder = inheritance = vectors = None
+    problem, encoder, inheritance = Problem.of(corpus, scheme, graph, extractor), None, None
+    if training.options.converge:
+        problem = problem.for_lbfgs()
     if name := training.options.encoder:
         from picrf._features.encoder import Encoder
 
         encoder, vectors = Encoder.for_training(name, corpus.tokens, training.threads)
         training.choose(encoder=encoder.name)
-    elif training.older:
-        inheritance = Inheritance.of(training.older, corpus.tokens)
-        vectors = inheritance.vectors
-    problem = Problem.of(corpus, scheme, graph, extractor, vectors, training.options.converge)
-    if (
-        inheritance
-        and corpus.can_hold_out
-        and not helps(problem, training.options, training.threads)
-    ):
-        log.warning("The --start-from model is left out: it does not help on held-out notes.")
-        problem, inheritance = replace(problem, design=replace(problem.design, vectors=None)), None
+        problem = problem.with_vectors(vectors)
+    if training.older:
+        problem, inheritance = inherit(training.older, problem, training)
     if unlabelled:
         from picrf._stages.tagger.teacher import taught
 
@@ -57,7 +51,7 @@ def fit(training: Training) -> Tagger:
     learned, features = _learn(problem, training), problem.features
     if inheritance:
         features, learned = inheritance.folded(graph, features, learned)
-    if not training.options.converge:
+    if inheritance or not training.options.converge:
         learned = learned.pruned(_SMALLEST_WEIGHT)
 
     training.summary = learned.summary
