@@ -6,12 +6,19 @@ python -m benchmarks.qualifiers time      bulk tagging with and without cues, an
 """
 
 import argparse
+import json
 import logging
+import os
 import re
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import picrf
@@ -27,7 +34,7 @@ from picrf._stages.gold import choose_types
 from picrf._stages.training import Training
 
 FOLDS = 4
-RUNS = 7
+RUNS = 3
 
 Pairs = list[tuple[picrf.Entity, picrf.Entity]]
 """Gold entities, each with the same one as a model describes it."""
@@ -114,14 +121,19 @@ def learned(inputs: Inputs, dev: bool) -> Iterator[str]:
         yield f"| {title} | {' | '.join(cells)} |"
 
 
+def cpu_time() -> float:
+    spent = os.times()
+    return time.process_time() + spent.children_user + spent.children_system
+
+
 def fastest(*jobs: Callable[[], object]) -> list[float]:
     """The jobs take turns, so that the machine's moods fall on all alike."""
     times = [[] for _ in jobs]
     for _ in range(RUNS):
         for job, own in zip(jobs, times, strict=True):
-            start = time.process_time()
+            start = cpu_time()
             job()
-            own.append(time.process_time() - start)
+            own.append(cpu_time() - start)
     return [min(own) for own in times]
 
 
@@ -139,23 +151,36 @@ def times(inputs: Inputs, saved: Path | None) -> Iterator[str]:
             [d.text for d in training_notes()] * 150,
         ),
     }
-    yield "| | Without cues, s | With, s | Added |\n|---|---|---|---|"
+    yield "| Cues add | `tag_many` | `picrf tag` |\n|---|---|---|"
     for title, (model, texts) in jobs.items():
-        without, with_cues = fastest(
-            *(bulk_tagging(picrf.assemble(model, cues=cues), texts) for cues in (False, True))
-        )
-        yield f"| {title} | {without:.3f} | {with_cues:.3f} | {with_cues / without - 1:.0%} |"
+        models = [picrf.assemble(model, cues=cues) for cues in (False, True)]
+        with TemporaryDirectory() as folder:
+            pairs = (
+                fastest(*(in_python(each, texts) for each in models)),
+                fastest(*(as_command(each, texts * 8, Path(folder)) for each in models)),
+            )
+        cells = (f"{own / without - 1:.0%} of {without:.2f} s" for without, own in pairs)
+        yield f"| {title} | {' | '.join(cells)} |"
 
     cues, counts = picrf.assemble(cues=True), (10_000, 20_000, 40_000, 80_000)
-    yield f"\n| Copies, in one note | {' | '.join(f'{n:,}' for n in counts)} |\n|---{'|---' * 4}|"
-    for piece in ("fever, no ", "fever (-/", "fever 없고 ", "fever\n- "):
+    yield f"\n| Copies, in one note | {' | '.join(f'{n:,}' for n in counts)} |"
+    yield "|---" * (1 + len(counts)) + "|"
+    for piece in ("fever, no ", "fever (-/", "fever 없고 "):
         notes = [repeated(piece, count) for count in counts]
         seconds = fastest(*(lambda note=note: cues.annotate(note) for note in notes))
         yield f"| `{piece!r}` | {' | '.join(f'{each:.3f}' for each in seconds)} |"
 
 
-def bulk_tagging(model: picrf.Model, texts: Sequence[str]) -> Callable[[], object]:
+def in_python(model: picrf.Model, texts: Sequence[str]) -> Callable[[], object]:
     return lambda: sum(map(len, model.tag_many(texts, threads=1)))
+
+
+def as_command(model: picrf.Model, texts: Sequence[str], folder: Path) -> Callable[[], object]:
+    saved, notes = folder / f"{model.options.cues}.picrf", folder / "notes.jsonl"
+    model.save(saved)
+    notes.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    command = [sys.executable, "-m", "picrf", "tag", saved, notes, "--threads", "1"]
+    return partial(subprocess.run, command, check=True, stdout=DEVNULL, stderr=DEVNULL)
 
 
 def repeated(piece: str, count: int) -> picrf.Document:
