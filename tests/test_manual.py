@@ -9,7 +9,10 @@ from running import run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FROM_NOTHING = ["README.md", "docs/tutorial.md", "docs/quickstart.ko.md"]
-LATER = "training formats tagging evaluation explanations privacy reference service sklearn spacy"
+LATER = (
+    "training qualifiers formats tagging evaluation explanations "
+    "privacy reference service sklearn spacy"
+)
 
 
 @pytest.fixture(scope="module")
