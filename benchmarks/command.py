@@ -17,6 +17,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
@@ -45,6 +46,7 @@ class Bench:
 
     inputs: Inputs
     repeats: int
+    short_notes: int
 
     def path(self, name: str) -> Path:
         return self.inputs.folder / name
@@ -81,11 +83,13 @@ def formats(bench: Bench) -> Iterator[Row]:
     """The command, less its start-up on one note, against `tag_many` and against one thread."""
     times = defaultdict(list)
     for _ in range(bench.repeats):
-        seconds, entities = _tag_many(bench.model, bench.texts * COPIES)
+        with get_context("spawn").Pool(1) as fresh:  # Here, the collector would walk the corpora.
+            seconds, entities = fresh.apply(_tag_many, (bench.model, bench.texts * COPIES))
         times["tag_many"].append(seconds)
         for name, suffix in OUTPUTS.items():
             start_up = _timed(*_PICRF, *bench.tag(bench.one_note, f"one-out.{suffix}", 2))
             for threads in (2, 1):
+                _remove(bench.path(f"out.{suffix}"))
                 whole = _timed(*_PICRF, *bench.tag(bench.notes, f"out.{suffix}", threads))
                 times[name, threads].append(whole - start_up)
         if _rows_in(bench.path("out.csv")) != entities:
@@ -113,7 +117,7 @@ def serial(bench: Bench) -> Iterator[Row]:
 
 def short_notes(bench: Bench) -> Iterator[Row]:
     """Whole processes, once. Each side trains its own default model on the demo's notes."""
-    count = 10_000 if bench.inputs.quick else 1_000_000
+    count = bench.short_notes
     notes, corpus, release = map(bench.path, ("short.jsonl", "demo.jsonl", RELEASE))
     million.write_notes(notes, count)
     picrf.write(training_notes(), corpus)
@@ -125,9 +129,10 @@ def short_notes(bench: Bench) -> Iterator[Row]:
     times, model, output = [], bench.path("demo.picrf"), bench.path("short-out.jsonl")
     for tree in (_ROOT, release):
         _timed(*_PICRF, "train", corpus, "-o", model, tree=tree)
-        output.unlink(missing_ok=True)
+        os.sync()  # Or the run would wait for earlier files to reach the disk.
+        _remove(output)
         times.append([_timed(*_PICRF, "tag", model, notes, "-o", output, "--threads=2", tree=tree)])
-    output.unlink()
+    _remove(output)
     ours, theirs = times
     work = f"{count:,} short notes, JSON Lines, whole process"
     yield work, _shown(ours), f"Version 0.1, {_shown(theirs)}", f"{_ratio(theirs, ours)} faster"
@@ -142,7 +147,7 @@ def medspacy(bench: Bench) -> Iterator[Row]:
         for entity in document.entities
         if entity.label in FIVE_TYPES and len(entity.text) > 2 and not entity.fragments
     }
-    terms, texts = bench.table("terms.csv", ("term", "label"), labels.items()), bench.texts[::4]
+    terms, texts = bench.table("terms.csv", ("term", "label"), labels.items()), bench.texts[::8]
     notes = bench.table("fewer.csv", ("id", "text"), enumerate(texts))
     model, tables = bench.path("terms.picrf"), [bench.path("ours.csv"), bench.path("theirs.csv")]
     assemble = (*_PICRF, "assemble", "--always", terms, "-o", model)
@@ -162,8 +167,7 @@ def resume(bench: Bench) -> Iterator[Row]:
     """A run on two threads that is killed three times, against an unbroken one on one thread."""
     unbroken, resumed = bench.path("unbroken.csv"), bench.path("resumed.csv")
     _timed(*_PICRF, *bench.tag(bench.notes, unbroken.name, 1))
-    for leftover in resumed.parent.glob(f"{resumed.name}*"):
-        leftover.unlink()
+    _remove(resumed)
     arguments, partial = bench.tag(bench.notes, resumed.name, 2), Path(f"{resumed}.tagged.partial")
     for share in million.KILLS:
         million.kill_at(share * unbroken.stat().st_size, partial, *arguments)
@@ -193,8 +197,20 @@ def _tag_many(path: Path, texts: list[str]) -> tuple[float, int]:
 def _samples(bench: Bench, flag: str) -> Counter[str]:
     """py-spy's samples of a run on one thread, less those of imports and of loading kernels."""
     profile = bench.path("profile.txt")
-    spy = (Path(sys.executable).with_name("py-spy"), "record", flag, "-f", "raw", "-r", 400)
-    _timed(*spy, "-o", profile, "--", *_PICRF, *bench.tag(bench.notes, "out.csv", 1))
+    _remove(bench.path("out.csv"))
+    spy = (Path(sys.executable).with_name("py-spy"), "record", flag, "--nonblocking")
+    _timed(
+        *spy,
+        "-f",
+        "raw",
+        "-r",
+        200,
+        "-o",
+        profile,
+        "--",
+        *_PICRF,
+        *bench.tag(bench.notes, "out.csv", 1),
+    )
     counts: Counter[str] = Counter()
     for line in profile.read_text("utf-8").splitlines():
         stack, count = line.rsplit(" ", 1)
@@ -213,6 +229,12 @@ def _timed(*command: object, tree: Path = _ROOT) -> float:
     if result.returncode:
         sys.exit(result.stderr.decode()[-2000:])
     return time.perf_counter() - began
+
+
+def _remove(output: Path) -> None:
+    """With what a broken run has left, from which the next would resume."""
+    for path in output.parent.glob(f"{output.name}*"):
+        path.unlink()
 
 
 def _rows_in(table: Path) -> int:
@@ -235,9 +257,10 @@ def main() -> None:
     add = parser.add_argument
     add("rows", nargs="*", help=f"any of {', '.join(ROWS)}; by default all")
     add("--repeats", type=int, default=3, metavar="N", help="runs of formats (default 3)")
+    add("--notes", type=int, default=1_000_000, metavar="N", help="for the row million")
     add("--quick", action="store_true", help="use a twentieth of each corpus, as a smoke test")
     add("--data", type=Path, default=DATA, help="the folder of the corpora")
-    add("--folder", type=Path, default=Path("build/command"), help="needs about 1 GB")
+    add("--folder", type=Path, default=Path("build/command"), help="needs about 2 GB")
     arguments = parser.parse_args()
     for name in set(arguments.rows) - ROWS.keys():
         parser.error(f"there is no row {name}. Choose from: {', '.join(ROWS)}")
@@ -245,7 +268,7 @@ def main() -> None:
         parser.error(f"{arguments.data} is not a folder. Name the corpora's folder with --data")
     arguments.folder.mkdir(parents=True, exist_ok=True)
     inputs = Inputs(arguments.data.resolve(), arguments.folder.resolve(), arguments.quick)
-    bench = Bench(inputs, arguments.repeats)
+    bench = Bench(inputs, arguments.repeats, arguments.notes)
     print("| Work | picrf | Against | Result |\n|---|---|---|---|", flush=True)
     for name in arguments.rows or ROWS:
         for row in ROWS[name](bench):
