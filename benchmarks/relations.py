@@ -115,6 +115,7 @@ def main() -> None:
     )
     parser.add_argument("table", choices=["folds", "test", "end-to-end", "time"])
     parser.add_argument("--model", type=Path, help="end-to-end: keep the model here, or reuse it")
+    parser.add_argument("--types", help="end-to-end: learn only these entity types")
     parser.add_argument("--threads", type=int, help="for the CRF (default: every CPU)")
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of the corpora")
     arguments = parser.parse_args()
@@ -134,7 +135,9 @@ def main() -> None:
     if arguments.model and arguments.model.exists():
         model = picrf.load(arguments.model)
     else:
-        model = picrf.train(training, relations=[LABEL], threads=arguments.threads)
+        model = picrf.train(
+            training, relations=[LABEL], types=arguments.types, threads=arguments.threads
+        )
         if arguments.model:
             model.save(arguments.model)
     print(*scores(links(test), links(test, model.tag)), sep="\n")

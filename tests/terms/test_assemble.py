@@ -139,7 +139,7 @@ def test_the_reason_names_the_row_and_without_the_row_the_entity_goes():
 def test_why_not_names_the_list_that_dropped_it(trained):
     model, start = picrf.assemble(trained, never=table("n.csv", "발열")), NOTE.index("발열")
     nearest = Explainer(model, NOTE).why_not(start, start + 2).candidates[0]
-    assert (nearest.dropped_by, "never to tag" in nearest.verdict) == ("terms", True)
+    assert (nearest.dropped_by, "--never" in nearest.verdict) == ("terms", True)
 
 
 @pytest.mark.parametrize(

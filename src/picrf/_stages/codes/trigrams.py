@@ -157,7 +157,7 @@ def _add_rare(index: Trigrams, rarest_first: I32, sums: F32, touched: I32) -> in
 
 
 @helper
-def _insert(names: I32, scores: F32, name: int, score: np.float32) -> None:
+def _insert(names: I32, scores: F32, name: np.int32, score: np.float32) -> None:
     """Into a ranking, whose last drops out. Of equals the earlier name ranks higher."""
     place = len(names)
     while place and (score, -name) > (scores[place - 1], -names[place - 1]):

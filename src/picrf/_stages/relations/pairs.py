@@ -25,7 +25,7 @@ class Pairs(NamedTuple):
 def candidate_pairs(types: I32, sentences: I32, joins: NDArray[np.bool_]) -> Iterator[Pairs]:
     """Given each entity's type and sentence: the pairs within reach in one sentence whose types
     have `joins[source's, target's]`. Blocks bound the memory, and never part a source's pairs."""
-    sources = np.flatnonzero(joins.any(axis=1)[types]).astype(np.int32)
+    sources = np.flatnonzero((joins.sum(axis=1) > 0)[types]).astype(np.int32)
     for start in range(0, len(sources), _BLOCK):
         source = sources[start : start + _BLOCK, None]
         target = (source + _STEPS).clip(0, len(types) - 1)
