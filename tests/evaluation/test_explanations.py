@@ -28,6 +28,8 @@ NOTE = unseen_notes()[0].text
 RELEASED = SAVED / "format-1.picrf"
 """A saved model tags the same in every release, so tests may rely on its figures."""
 CODE = re.compile(r"\w+\.\w+\[-?\d\]")
+TO_CONVERGENCE = {"max_iterations": 200, "threads": 1}
+"""So that one telling feature takes all the weight, which default training spreads."""
 
 
 def tagger_alone(model):
@@ -135,7 +137,7 @@ def test_a_term_of_the_dictionary_is_found_for_that_reason(tmp_path):
     *words, listed, unlisted = made_up_words(122)
     (tmp_path / "terms.txt").write_text("\n".join([*words[::2], listed]))
     notes = [drug_note(n, f"Given {word} today", word) for n, word in enumerate(words)]
-    model = picrf.train(notes, dictionary=tmp_path / "terms.txt", threads=1)
+    model = picrf.train(notes, dictionary=tmp_path / "terms.txt", **TO_CONVERGENCE)
     (why,) = explain(model, f"Given {listed} today")
     assert why.reasons[0].words == "the dictionary that the model was trained with"
     assert model.tag(f"Given {unlisted} today") == []
@@ -145,7 +147,7 @@ def test_an_entity_under_a_telling_heading_is_found_for_that_reason():
     *words, new = made_up_words(121)
     texts = [f"{heading}:\nIt was then given as {{}} today" for heading in ("Drugs", "Notes")]
     notes = [drug_note(n, texts[n % 2].format(word), word) for n, word in enumerate(words)]
-    model = picrf.train(notes, threads=1)
+    model = picrf.train(notes, **TO_CONVERGENCE)
     (why,) = explain(model, texts[0].format(new))
     assert weight(why, "the heading above it") > 1
     assert model.tag(texts[1].format(new)) == []
