@@ -12,6 +12,7 @@ from model.encoders import tiny_bert
 
 import picrf
 from picrf import PicrfError
+from picrf._features.transformer import Transformer
 from picrf._stages.tagger import teacher
 
 _choose = random.Random(0)
@@ -55,22 +56,17 @@ def known(model, words):
 
 
 @pytest.mark.parametrize("options", [{}, {"calibrate": False}], ids=str)
-def test_a_student_knows_words_that_only_the_unlabelled_notes_have(student, options):
-    def odds(model):
-        drugs, places = (
-            [model.readings(f"We discussed {word}.", 2) for word in words[100:130]]
-            for words in (DRUGS, PLACES)
-        )
-        return np.mean(
-            [
-                [sum(r.probability for r in each if r.entities) for each in some]
-                for some in (drugs, places)
-            ],
-            axis=1,
-        )
+def test_a_student_learns_what_only_its_teachers_encoder_knows(student, options, monkeypatch):
+    def vectors(self, tokens, *arguments):
+        words = [tokens.text[start:end] for spans in tokens.spans() for start, end in spans]
+        return np.array([[word in DRUGS] * self.width for word in words], np.float32)
 
-    (drugs, places), alone = odds(student(**options)), odds(picrf.train(ANNOTATED, **options))
-    assert drugs - places > alone[0] - alone[1] + 0.03
+    monkeypatch.setattr(Transformer, "vectors", vectors)
+    pairs = list(zip(DRUGS, PLACES, strict=True))[50:]
+    unlabelled = [f"We discussed {drug}. We discussed {place}." for drug, place in pairs]
+    test = [note(f"We discussed {place}. We discussed [drug {drug}].") for drug, place in pairs]
+    assert picrf.evaluate(student(unlabelled, **options), test).f1 > 0.9
+    assert picrf.evaluate(picrf.train(ANNOTATED, **options), test).f1 < 0.75
 
 
 def test_the_command_makes_a_model_that_needs_no_torch(cli, encoder, tmp_path):
