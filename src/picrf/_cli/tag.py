@@ -6,9 +6,9 @@ import typer
 from picrf._cli.flags import ModelPath, Threads, with_flags
 from picrf._formats import configuration_path
 from picrf._guard import refuse_overwriting
+from picrf._inputs.notes import Notes, check_exists
+from picrf._inputs.options import NoteOptions
 from picrf._notes.earlier import is_earlier_output
-from picrf._notes.inputs import Notes, check_exists
-from picrf._notes.options import NoteOptions
 from picrf._notes.outputs import OUTPUT_FORMATS, Output, format_of
 from picrf._progress import log
 

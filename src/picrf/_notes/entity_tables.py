@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picrf._formats.records import dumps
+from picrf._inputs.readers import spelled
+from picrf._inputs.records import are_all
 from picrf._notes import json_lines
 from picrf._notes.presence import term_exists
-from picrf._notes.readers import spelled
-from picrf._notes.records import are_all
 from picrf._notes.spelling import floats, integers
 from picrf._notes.strings import Strings, blank, grouped
 from picrf._notes.tagged import Tagged, plain

@@ -18,11 +18,11 @@ from picrf._errors import PicrfError
 from picrf._files import is_stream, replacing, writing_errors
 from picrf._formats.output import warn_of_losses
 from picrf._formats.records import dumps
+from picrf._inputs.notes import Notes
+from picrf._inputs.records import Batch, Fault
 from picrf._model import load, pipeline_of
-from picrf._notes.inputs import Notes
 from picrf._notes.journal import Chunk, Journal, journal_of
 from picrf._notes.outputs import Output
-from picrf._notes.records import Batch, Fault
 from picrf._notes.tagged import Tagged
 from picrf._notes.writer import Draft, Writer
 from picrf._progress import log, progress

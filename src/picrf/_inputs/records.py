@@ -10,7 +10,7 @@ from picrf import _limits
 from picrf._documents import Document, GivenTokens
 from picrf._errors import PicrfError
 from picrf._formats.source import Source
-from picrf._notes.options import NoteOptions
+from picrf._inputs.options import NoteOptions
 from picrf._tables.file import UNDECODED, TableFile, Where
 
 Id = str | int

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from picrf._errors import PicrfError
 from picrf._files import StrPath
-from picrf._notes.inputs import Notes, check_exists
-from picrf._notes.options import NoteOptions
-from picrf._notes.records import Fault
+from picrf._inputs.notes import Notes, check_exists
+from picrf._inputs.options import NoteOptions
+from picrf._inputs.records import Fault
 
 
 def texts_of(

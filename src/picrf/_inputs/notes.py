@@ -7,10 +7,10 @@ from pathlib import Path
 
 from picrf._errors import PicrfError
 from picrf._formats import FORMATS
-from picrf._notes.json_reader import read_json
-from picrf._notes.options import NoteOptions
-from picrf._notes.readers import read_corpus, read_csv, read_excel, read_parquet, read_text
-from picrf._notes.records import Input, Records
+from picrf._inputs.json_reader import read_json
+from picrf._inputs.options import NoteOptions
+from picrf._inputs.readers import read_corpus, read_csv, read_excel, read_parquet, read_text
+from picrf._inputs.records import Input, Records
 from picrf._progress import log
 from picrf._tables.file import STDIN, suffix_of, unpacked
 from picrf._tables.header import possible_headers

@@ -8,8 +8,8 @@ from typing import Any
 from picrf import _limits
 from picrf._errors import PicrfError
 from picrf._formats import Findings, stream
-from picrf._notes.options import META
-from picrf._notes.records import NO_META, Fault, Id, Input, Meta, Records, are_all, fixed
+from picrf._inputs.options import META
+from picrf._inputs.records import NO_META, Fault, Id, Input, Meta, Records, are_all, fixed
 from picrf._tables import excel, parquet
 from picrf._tables.delimited import Quoting, read_delimited
 from picrf._tables.file import UNDECODED, BadRow, Rows, suffix_of

@@ -13,8 +13,8 @@ from picrf import _limits
 from picrf._errors import PicrfError
 from picrf._formats.records import parse
 from picrf._formats.source import FILE_CHARACTERS
-from picrf._notes.readers import metas_of, read_corpus
-from picrf._notes.records import NO_META, Fault, Input, Records, are_all, fixed
+from picrf._inputs.readers import metas_of, read_corpus
+from picrf._inputs.records import NO_META, Fault, Input, Records, are_all, fixed
 from picrf._tables.file import UNDECODED, Where
 from picrf._tables.header import places_of
 
