@@ -68,7 +68,7 @@ def service():
         picrf.train(training_notes(), attributes=["POLARITY"]).save(model)
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         with serving(model) as url:
-            page = browser.new_page(viewport={"width": 1200, "height": 600})
+            page = browser.new_page(viewport={"width": 1200, "height": 860})
             page.goto(url)
             page.fill("#note", unseen_notes()[1].text.strip())
             page.locator("mark.negated").last.click()
