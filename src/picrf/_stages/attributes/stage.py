@@ -128,7 +128,7 @@ class AttributeClassifier(Stage):
             first_column += len(values) - 1
         if self._negation and cues and self._negation[0] != "negated":
             before, after = (spans.attributes["negated"].numbers for spans in (given, result))
-            for row in np.flatnonzero(before != after):
+            for row in np.flatnonzero(before != after).tolist():
                 verb = "negates it" if after[row] >= 0 else "overrules that cue: it is not negated"
                 reasons[row].append(Reason("negated", f"the learned {self._negation[0]} {verb}"))
         return reasons
