@@ -177,13 +177,13 @@ def _paths(model_type, scheme, types, length):
 
 
 def loss(crf, examples):
-    """-sum log p(tags | emissions) by enumeration. Examples are (tags, emissions, importance)."""
+    """-sum log p(tags | emissions) by enumeration. Examples are (tags, emissions)."""
     shape = crf.model_type, crf.scheme, crf.types
     transitions, total = np.array([crf.transitions[edge] for edge in all_edges(*shape)]), 0.0
-    for gold, emissions, importance in examples:
+    for gold, emissions in examples:
         columns, edges = _paths(*shape, len(gold))
         totals = emissions[np.arange(len(gold)), columns].sum(axis=1) + transitions[edges].sum(
             axis=1
         )
-        total += importance * (np.logaddexp.reduce(totals) - crf.score(gold, emissions))
+        total += np.logaddexp.reduce(totals) - crf.score(gold, emissions)
     return total

@@ -41,9 +41,7 @@ def test_marginals(case):
 def test_expected_counts_of_edges(case):
     _, starts, lengths = longest_first(case.bounds)
     workspace = table(len(case.emissions), case.twins.graph.columns)
-    _, counts = case.twins.chain.expectations(
-        case.emissions, starts, lengths, workspace, np.ones(len(starts), np.float32)
-    )
+    _, counts = case.twins.chain.expectations(case.emissions, starts, lengths, workspace)
     expected = [sum(truth.edge_counts[edge] for truth in case.truths) for edge in case.twins.edges]
     assert_allclose(counts, expected, rtol=0, atol=1e-4)
 

@@ -18,7 +18,7 @@ def test_the_model_does_not_depend_on_how_detours_are_shared_out(monkeypatch, tm
     for tokens in (10**9, 500):
         parts.append(0)
         monkeypatch.setattr(hessian, "_TOKENS_AT_ONCE", tokens)
-        picrf.train(training_notes(), calibrate=False).save(tmp_path / "model")
+        picrf.train(training_notes(), calibrate=False, converge=True).save(tmp_path / "model")
         files.append((tmp_path / "model").read_bytes())
     assert 0 < parts[0] < parts[1]
     assert files[0] == files[1]

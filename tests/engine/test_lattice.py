@@ -37,9 +37,7 @@ def check(twins, sequences):
 
     _, starts, lengths = longest_first(bounds)
     workspace = table(len(emissions), twins.graph.columns)
-    _, counts = twins.chain.expectations(
-        emissions, starts, lengths, workspace, np.ones(len(starts), np.float32)
-    )
+    _, counts = twins.chain.expectations(emissions, starts, lengths, workspace)
     expected = [sum(truth.edge_count(*edge) for truth in truths) for edge in twins.edges]
     assert_allclose(counts, expected, rtol=1e-5, atol=1e-4)
     return posterior.in_logs

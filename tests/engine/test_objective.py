@@ -1,6 +1,5 @@
 """The loss and its gradient, against enumeration and its finite differences."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +16,6 @@ from picrf._crf.layout import lay_out, usage
 from picrf._crf.objective import Objective, emissions_of
 from picrf._crf.training import learn
 from picrf._optimize.lbfgs import Settings
-from picrf._runtime.matrices import ranges
 from picrf._runtime.threads import ThreadPool
 
 FEATURES = 14
@@ -63,9 +61,7 @@ class Corpus:
         crf = oracle.Crf(self.model_type, self.scheme, TYPES, edges)
         emissions = emissions[:, [self.columns.index(name) for name in crf.columns]]
         rows = [emissions[first:stop] for first, stop in pairwise(self.design.bounds)]
-        given = self.design.importance
-        importance = [1] * len(rows) if given is None else given.tolist()
-        return oracle.loss(crf, zip(self.gold, rows, importance, strict=True))
+        return oracle.loss(crf, zip(self.gold, rows, strict=True))
 
     def true_loss_at(self, layout, weights):
         parts = layout.transitions, layout.feature_weights, layout.matrix
@@ -113,33 +109,6 @@ def small_blocks(monkeypatch):
 
 def test_gradient_over_many_blocks(small_blocks):
     check(Corpus("precursor", "iob2", 50), backoff=True)
-
-
-@pytest.mark.parametrize("size", [1, 100], ids=["in float32", "in log space"])
-def test_gradient_with_an_importance_for_each_sequence(size, small_blocks):
-    corpus = Corpus("precursor", "iob2", 20, dense=size == 1)
-    importance = corpus.random.choice([0.1, 0.5, 1, 2.5], 20).astype(np.float32)
-    corpus.design = replace(corpus.design, importance=importance)
-    check(corpus, backoff=True, size=size)
-
-
-def test_importance_counts_as_copies_of_a_chosen_sequence():
-    corpus = Corpus("precursor", "bioes", 60)
-    plain, lengths = corpus.plain, np.diff(corpus.plain.bounds)
-    copies = corpus.random.integers(0, 4, 60)
-    tokens = ranges(plain.bounds[:-1].repeat(copies), lengths.repeat(copies))
-    bounds = np.append(0, lengths.repeat(copies).cumsum()).astype(np.int32)
-    tags, direct, uses = (each[tokens] for each in (plain.tags, plain.direct, plain.uses))
-    copied = Design(bounds, tags, direct, uses, plain.bundles, plain.vectors[tokens])
-    weighed = replace(corpus.design, importance=np.maximum(copies, 1).astype(np.float32))
-    results = []
-    for design in (copied, weighed.only((copies > 0).repeat(lengths))):
-        layout = lay_out(corpus.graph, design, backoff=True)
-        learned = learn(corpus.graph, design, layout, Settings(0, 0.3, delta=1e-7), threads=1)
-        assert learned.summary.iterations > 15  # So the Hessian has been approximated.
-        counts = usage(corpus.graph, design, layout)
-        results.append([learned.summary.loss, *learned.transitions, *counts])
-    assert_allclose(*results, rtol=1e-5, atol=5e-3)
 
 
 @pytest.mark.parametrize("real", [False, True])

@@ -17,7 +17,7 @@ from picrf._runtime.threads import ThreadPool
 
 
 def problem(model_type="precursor"):
-    """Random, with bundles, vectors, importance, and sequences that are left out."""
+    """Random, with bundles, vectors, and sequences that are left out."""
     choose, scheme = np.random.default_rng(0), Scheme("io", ["a", "b"])
     graph = build_graph(model_type, scheme.tags, scheme.allows)
     lengths = choose.integers(1, 12, 900)
@@ -34,7 +34,6 @@ def problem(model_type="precursor"):
         pattern(20, 800, 0.005),
         choose.normal(size=(tokens, 3)).astype(np.float32),
         chosen=(choose.random(len(lengths)) < 0.8).repeat(lengths),
-        importance=choose.uniform(0.5, 2, len(lengths)).astype(np.float32),
     )
     return graph, design, lay_out(graph, design, backoff=True), batches_of(design, design.chosen)
 

@@ -14,7 +14,6 @@ from picrf._runtime.matrices import ranges
 from picrf._runtime.simd import LANES
 
 _TOKENS = 2**10
-_ALL_ONES = np.empty(0, np.float32)
 
 
 class Batch(NamedTuple):
@@ -45,8 +44,7 @@ def batches_of(design: Design, chosen: NDArray[np.bool_]) -> list[Batch]:
     for sequences in _shuffled(design.bounds, chosen):
         lengths = all_lengths[sequences]
         tokens = ranges(design.bounds[sequences], lengths)
-        features, repeats, *rows = _rows(*factors, tokens, workspace)
-        repeated, single = Sparse(*rows[:2], _ALL_ONES), Sparse(*rows[2:], _ALL_ONES)
+        features, repeats, repeated, single = _rows(*factors, tokens, workspace)
         batches.append(Batch(sequences, lengths, tokens, features, repeats, repeated, single))
     return batches
 
@@ -66,8 +64,8 @@ def _shuffled(bounds: I32, chosen: NDArray[np.bool_]) -> Iterator[NDArray[np.int
 @kernel
 def _rows(
     direct: Sparse, uses: Sparse, bundles: Sparse, tokens: I32, counts: I32
-) -> tuple[U32, int, U32, U32, U32, U32]:
-    """A batch's `features` and `repeats`, and the bounds and columns of `repeated` and `single`.
+) -> tuple[U32, int, Sparse, Sparse]:
+    """A batch's `features`, `repeats`, `repeated` and `single`.
     `counts` is a workspace of zeros, by feature, and is left so."""
     bounds, mentions = _multiplied_out(direct, uses, bundles, tokens)
     repeats = singles = 0
@@ -93,7 +91,9 @@ def _rows(
         repeated_bounds[row + 1], single_bounds[row + 1] = listed, singles
     for feature in features:
         counts[feature] = 0
-    return features, repeats, repeated_bounds, places, single_bounds, features[repeats:]
+    all_ones = np.empty(0, np.float32)
+    repeated = Sparse(repeated_bounds, places, all_ones)
+    return features, repeats, repeated, Sparse(single_bounds, features[repeats:], all_ones)
 
 
 @allocating_helper

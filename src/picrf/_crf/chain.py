@@ -8,7 +8,7 @@ from picrf._crf.graph import Graph
 from picrf._crf.lattice import forward_backward, viterbi
 from picrf._crf.logspace import log_forward_backward
 from picrf._crf.spans import Edges, Posterior, span_probabilities
-from picrf._runtime.jit import F32, F64, I32, U32, F32s, I32s
+from picrf._runtime.jit import F64, I32, U32, F32s, I32s
 from picrf._runtime.simd import table
 
 _NO_ROWS = table(0, 1)
@@ -54,22 +54,21 @@ class Chain:
         both = table(2 * len(emissions), len(self._states), np.empty)
         marginals, forwards = both[: len(emissions)], both[len(emissions) :]
         log_z, in_logs = np.empty(len(order)), np.empty(len(order), np.uint8)
-        alike = np.ones(len(order), np.float32)
         shifted, in_logs[order] = self._sweep(
-            emissions, starts, lengths, alike, self._states, marginals, forwards, _NO_COUNTS
+            emissions, starts, lengths, self._states, marginals, forwards, _NO_COUNTS
         )
         log_z[order] = shifted + self.shift * (lengths + 1)
         return Posterior(marginals, forwards, in_logs, bounds), log_z
 
     def expectations(
-        self, emissions: F32s, starts: I32, lengths: I32, marginals: F32s, importance: F32
+        self, emissions: F32s, starts: I32, lengths: I32, marginals: F32s
     ) -> tuple[float, F64]:
         """Write each column's marginals. Return log Z, under the shifted `transitions`, and each
-        edge's expected uses, both summed by `importance`. Sequences come longest first."""
+        edge's expected uses, both summed over the sequences. Sequences come longest first."""
         counts, columns = np.zeros(len(self.factors)), self.graph.wiring.column
         outputs = columns, marginals, _NO_ROWS, counts
-        log_z, _ = self._sweep(emissions, starts, lengths, importance, *outputs)
-        return float((log_z * importance).sum()), counts
+        log_z, _ = self._sweep(emissions, starts, lengths, *outputs)
+        return float(log_z.sum()), counts
 
     def span_probabilities(self, posterior: Posterior, spelling: I32s, spans: I32s) -> F64:
         """The probability that each span is exactly one entity."""
@@ -92,7 +91,6 @@ class Chain:
         emissions: F32s,
         starts: I32,
         lengths: I32,
-        importance: F32,
         columns: U32,
         marginals: F32s,
         forwards: F32s,
@@ -100,17 +98,17 @@ class Chain:
     ) -> tuple[F64, NDArray[np.bool_]]:
         """Forward-backward in float32, and again in log space where that was not safe."""
         wiring, outputs = self.graph.wiring, (columns, marginals, forwards, counts)
-        sequences = starts, lengths, importance
-        log_z = forward_backward(wiring, self.factors, emissions, *sequences, *outputs)
+        log_z = forward_backward(wiring, self.factors, emissions, starts, lengths, *outputs)
         unsafe = ~np.isfinite(log_z)
         if np.count_nonzero(unsafe):
             if len(counts):  # They hold the unsafe sequences' share too.
                 counts[:] = 0
-                safe = starts[~unsafe], lengths[~unsafe], importance[~unsafe]
-                forward_backward(wiring, self.factors, emissions, *safe, *outputs)
+                safe = ~unsafe
+                forward_backward(
+                    wiring, self.factors, emissions, starts[safe], lengths[safe], *outputs
+                )
             for n in np.flatnonzero(unsafe):
                 rows = slice(starts[n], starts[n] + lengths[n])
-                given = (emissions[rows], float(importance[n]))
                 outputs = (columns, marginals[rows], forwards[rows], counts)
-                log_z[n] = log_forward_backward(wiring, self.transitions, *given, *outputs)
+                log_z[n] = log_forward_backward(wiring, self.transitions, emissions[rows], *outputs)
         return log_z, unsafe

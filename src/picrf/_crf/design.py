@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from picrf._runtime.jit import F32, I32, F32s
+from picrf._runtime.jit import I32, F32s
 from picrf._runtime.matrices import Matrix, added, product, rows_of
 
 
@@ -35,8 +35,6 @@ class Design:
     """How many bundles, at the front, `arranged` made of one common feature each."""
     chosen: NDArray[np.bool_] | None = None
     """By token: whether to train on it, if not on all. The chosen are whole sequences."""
-    importance: F32 | None = None
-    """By sequence: a number above 0 that multiplies its loss. At 2 it counts as if given twice."""
 
     def only(self, chosen: NDArray[np.bool_]) -> "Design":
         return replace(self, chosen=chosen)
@@ -59,12 +57,6 @@ class Design:
         """The bounds that the counted tokens would have without the others."""
         lengths = np.diff(self.bounds)[self.counted[self.bounds[:-1]]]
         return np.append(0, lengths.cumsum()).astype(np.int32)
-
-    def importance_at(self, tokens: NDArray[Any]) -> F32:
-        """The importance of each of these tokens' sequences."""
-        if self.importance is None:
-            return np.ones(len(tokens), np.float32)
-        return self.importance[self.bounds.searchsorted(tokens, side="right") - 1]
 
     def features(self, tokens: NDArray[Any]) -> Matrix:
         """These tokens' rows of the design matrix, multiplied out."""

@@ -94,7 +94,7 @@ def _dense_diagonal(graph: Graph, design: Design, layout: Layout, paths: I32s) -
     path, token = (drawn != gold).nonzero()
     distinct, row = np.unique(token, return_inverse=True)
     cells = (np.append(drawn[path, token], gold[token]), np.tile(row, 2))
-    shares = np.tile(design.importance_at(token), 2) * np.float32(1 / len(paths))
+    shares = np.full(2 * len(token), 1 / len(paths), np.float32)
     moved = sparse.csr_array((shares, cells), (graph.columns, len(distinct)))
     diagonal: F64 = (moved @ np.square(design.vectors[distinct])).T
     return diagonal
@@ -110,11 +110,7 @@ def _detours(graph: Graph, design: Design, layout: Layout, paths: I32s) -> Itera
     firsts, workspace = np.flatnonzero(begins), np.zeros(layout.size, np.int32)
     cuts = firsts[np.diff(firsts // _TOKENS_AT_ONCE, prepend=0) > 0]
     for part in zip(*(np.split(each, cuts) for each in (token, drawn, begins)), strict=True):
-        rows = _differences(graph, design, layout, workspace, opens, *part)
-        if design.importance is not None:
-            first_tokens = part[0][part[2]]
-            rows.data *= np.sqrt(design.importance_at(first_tokens)).repeat(np.diff(rows.indptr))
-        yield rows
+        yield _differences(graph, design, layout, workspace, opens, *part)
 
 
 def _differences(

@@ -280,7 +280,6 @@ def forward_backward(
     emissions: F32s,
     all_starts: I32,
     all_lengths: I32,
-    importance: F32,
     output_column: U32,
     marginals: F32s,
     forwards: F32s,
@@ -293,7 +292,7 @@ def forward_backward(
 
     `factors` are exp(transition), at most 1. Each state's marginal is added to its
     `output_column` of `marginals`. Unless they are empty, `forwards` gets alpha, and
-    `edge_counts` gets each edge's expected uses added, times each sequence's `importance`.
+    `edge_counts` gets each edge's expected uses added.
     """
     states, workspace = len(graph.column), make_workspace(graph, factors, all_lengths)
     alphas, _, steps, betas, aheads, tile, _, _ = workspace
@@ -304,7 +303,6 @@ def forward_backward(
     while first < len(all_starts):
         count, width = next_batch(all_lengths, first)
         starts, lengths = all_starts[first : first + count], all_lengths[first : first + count]
-        counts_as = _by_lane(importance[first : first + count], 0, tile)
         length = go_forward(graph, factors, emissions, starts, lengths, width, workspace)
         stride = stride_of(states, width)
         for position in range(lengths[0], -1, -1):
@@ -320,7 +318,7 @@ def forward_backward(
                     _write_rows(forwards, starts, lengths, position - 1, tile)
             if len(edge_counts) and position % _RING == 0:
                 taken = min(lengths[0] + 1 - position, _RING)
-                _add_edge_uses(graph, alphas[before:], width, aheads, taken, counts_as, edge_sums)
+                _add_edge_uses(graph, alphas[before:], width, aheads, taken, edge_sums)
                 unflushed += _RING
                 last = position == 0 and first + count == len(all_starts)
                 if last or unflushed >= _STEPS_BETWEEN_FLUSHES:
@@ -335,17 +333,17 @@ def forward_backward(
 
 @helper
 def _add_edge_uses(
-    graph: Wiring, alphas: F32, width: int, aheads: F32, steps: int, times: Vector, edge_sums: F32
+    graph: Wiring, alphas: F32, width: int, aheads: F32, steps: int, edge_sums: F32
 ) -> None:
-    """Add times * alpha[i] * ahead[j] to the sum of each edge i->j, for up to four steps at once.
+    """Add alpha[i] * ahead[j] to the sum of each edge i->j, for up to four steps at once.
     A large graph's sums outgrow the fastest cache, so they are visited seldom."""
     turn, stride = len(graph.column) * LANES, stride_of(len(graph.column), width)
     for state in range(len(graph.column)):
         place, nothing = state * width, splat(0.0)
-        a = load(alphas, place) * times
-        b = load(alphas, place + stride) * times if steps > 1 else nothing
-        c = load(alphas, place + 2 * stride) * times if steps > 2 else nothing
-        d = load(alphas, place + 3 * stride) * times if steps > 3 else nothing
+        a = load(alphas, place)
+        b = load(alphas, place + stride) if steps > 1 else nothing
+        c = load(alphas, place + 2 * stride) if steps > 2 else nothing
+        d = load(alphas, place + 3 * stride) if steps > 3 else nothing
         for out in range(graph.out_bounds[state], graph.out_bounds[state + 1]):
             ring = graph.out_target[out] * LANES
             uses = fma(a, load(aheads, ring), load(edge_sums, out * LANES))

@@ -106,25 +106,19 @@ def usage(graph: Graph, design: Design, layout: Layout) -> F32:
 
 
 def _gold_paths(graph: Graph, design: Design) -> tuple[I32, F64]:
-    """Each counted token's gold state, and each edge's uses, weighed by importance."""
+    """Each counted token's gold state, and each edge's uses."""
     counted, bounds = design.counted, design.counted_bounds
     path, uses = trace(graph.wiring, design.tags[counted], bounds)
     states = np.zeros(len(design.tags), np.int32)
     states[counted] = path
-    if design.importance is None:
-        return states, uses.astype(np.float64)
-    boundary, importance = len(graph.states) - 1, design.importance[counted[design.bounds[:-1]]]
-    sources, targets = np.insert(path, bounds[:-1], boundary), np.insert(path, bounds[1:], boundary)
-    edges = graph.edges_between(sources, targets)
-    return states, np.bincount(edges, importance.repeat(np.diff(bounds) + 1), len(uses))
+    return states, uses.astype(np.float64)
 
 
 def _by_column(graph: Graph, design: Design, states: I32) -> Matrix:
-    """By column and token: a counted token's importance, in its gold column."""
+    """By column and token: a one in each counted token's gold column."""
     counted = design.counted
     bounds = np.append(np.int32(0), counted.cumsum(dtype=np.int32))
     by_token = ones(graph.column[states[counted]], bounds, graph.columns)
-    by_token.data = design.importance_at(np.flatnonzero(counted))
     return by_token.T.tocsr()
 
 

@@ -19,7 +19,6 @@ def log_forward_backward(
     graph: Wiring,
     transitions: F64,
     emissions: F32s,
-    importance: float,
     output_column: U32,
     marginals: F32s,
     forwards: F32s,
@@ -65,5 +64,5 @@ def log_forward_backward(
                 before[source] = _log_add(before[source], onward)
                 if len(edge_counts):
                     uses = math.exp(alpha[position, source] + onward - log_z)
-                    edge_counts[edge] += importance * uses
+                    edge_counts[edge] += uses
     return log_z

@@ -1,13 +1,11 @@
 """The loss that training minimises, before penalties, and its gradient.
 
-    loss = sum over sequences of  log Z - score(gold path)
+loss = sum over sequences of  log Z - score(gold path)
 
-    d loss / d transitions[e]  = expected uses of edge e - its uses by the gold paths
-    d loss / d emissions[t, c] = p(column c at token t) - [c is t's gold column] = residual[t, c]
-    d loss / d weight[f, c]    = sum_t value[t, f] * residual[t, c]
-    d loss / d matrix[d, c]    = sum_t vector[t, d] * residual[t, c]
-
-Each sequence's terms are multiplied by its importance, if the design gives one.
+d loss / d transitions[e]  = expected uses of edge e - its uses by the gold paths
+d loss / d emissions[t, c] = p(column c at token t) - [c is t's gold column] = residual[t, c]
+d loss / d weight[f, c]    = sum_t value[t, f] * residual[t, c]
+d loss / d matrix[d, c]    = sum_t vector[t, d] * residual[t, c]
 """
 
 import threading
@@ -43,7 +41,6 @@ class _Block:
     """Their numbers in the design."""
     starts: I32
     lengths: I32
-    importance: F32
     """By sequence. `starts` counts within the block."""
     vectors: F32s | None
 
@@ -51,7 +48,7 @@ class _Block:
     def of(cls, design: Design, firsts: I32, lengths: I32) -> Self:
         tokens, starts = ranges(firsts, lengths), (lengths.cumsum() - lengths).astype(np.int32)
         vectors = None if design.vectors is None else design.vectors[tokens]
-        return cls(tokens, starts, lengths, design.importance_at(firsts), vectors)
+        return cls(tokens, starts, lengths, vectors)
 
 
 class Objective:
@@ -145,11 +142,9 @@ class Objective:
     def _residuals(self, block: _Block, chain: Chain, weights: F32) -> tuple[float, F64, F32s]:
         """The block's log Z less its gold emissions, its edges' expected uses, its residuals."""
         emissions, residuals = self._emissions(block, weights), self._workspace(block)[1]
-        log_z, edge_counts = chain.expectations(
-            emissions, block.starts, block.lengths, residuals, block.importance
-        )
+        log_z, edge_counts = chain.expectations(emissions, block.starts, block.lengths, residuals)
         gold = block.tokens, self.layout.gold_states, self.graph.wiring.column
-        gold_score = subtract_gold(emissions, residuals, *gold, block.lengths, block.importance)
+        gold_score = subtract_gold(emissions, residuals, *gold)
         return log_z - gold_score, edge_counts, residuals
 
     def _workspace(self, block: _Block) -> tuple[F32s, F32s]:

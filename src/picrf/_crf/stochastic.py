@@ -107,11 +107,10 @@ class BatchObjective:
 
         chain = Chain(self.graph, layout.transitions(weights))
         lengths, starts = batch.lengths, batch.lengths.cumsum(dtype=np.int32) - batch.lengths
-        importance = design.importance_at(batch.tokens[starts])
-        log_z, edge_counts = chain.expectations(emissions, starts, lengths, residuals, importance)
+        log_z, edge_counts = chain.expectations(emissions, starts, lengths, residuals)
         gold = batch.tokens, layout.gold_states, self.graph.wiring.column
-        gold_score = subtract_gold(emissions, residuals, *gold, lengths, importance)
-        gold_edges = edge_uses(self.graph.wiring, *gold[:2], lengths, importance)
+        gold_score = subtract_gold(emissions, residuals, *gold)
+        gold_edges = edge_uses(self.graph.wiring, *gold[:2], lengths)
 
         layout.set_edge_gradient(gradient, edge_counts - gold_edges)
         if design.vectors is not None:
@@ -123,17 +122,17 @@ class BatchObjective:
 
 
 @kernel
-def edge_uses(graph: Wiring, tokens: I32, states: I32, lengths: I32, importance: F32) -> F64:
-    """How often the gold paths of some sequences use each edge, weighed by their importance."""
+def edge_uses(graph: Wiring, tokens: I32, states: I32, lengths: I32) -> F64:
+    """How often the gold paths of some sequences use each edge."""
     boundary, uses, first = len(graph.column) - 1, np.zeros(len(graph.source)), 0
-    for sequence, length in enumerate(lengths):
+    for length in lengths:
         state = boundary
         for n in range(first, first + length + 1):
             target = states[tokens[n]] if n < first + length else boundary
             out = graph.out_bounds[state]
             while graph.out_target[out] != target:
                 out += 1
-            uses[graph.out_edge[out]] += importance[sequence]
+            uses[graph.out_edge[out]] += 1
             state = target
         first += length
     return uses

@@ -147,29 +147,18 @@ def add_product(left: F32s, right: F32s, total: F32s, transposed: bool) -> None:
 
 @kernel
 def subtract_gold(
-    emissions: F32s,
-    marginals: F32s,
-    tokens: I32,
-    states: I32,
-    columns: U32,
-    lengths: I32,
-    importance: F32,
+    emissions: F32s, marginals: F32s, tokens: I32, states: I32, columns: U32
 ) -> float:
-    """Turn a block's marginals into residuals, and return the sum of its gold emissions. Each
-    sequence's are multiplied by its importance. Row n's gold state is `states[tokens[n]]`.
+    """Turn a block's marginals into residuals, and return the sum of its gold emissions. Row n's
+    gold state is `states[tokens[n]]`.
 
     It is done token by token: in a float32 sum over all tokens, the difference would drown.
     """
-    total, first, width = 0.0, 0, marginals.shape[1]
-    for sequence, length in enumerate(lengths):
-        for n in range(first, first + length):
-            column = columns[states[tokens[n]]]
-            total += np.float64(importance[sequence]) * emissions[n, column]
-            marginals[n, column] -= 1
-        if importance[sequence] != 1:
-            for place in range(first * width, (first + length) * width, LANES):
-                store(marginals, place, load(marginals, place) * importance[sequence])
-        first += length
+    total = 0.0
+    for n, token in enumerate(tokens):
+        column = columns[states[token]]
+        total += emissions[n, column]
+        marginals[n, column] -= 1
     return total
 
 

@@ -25,7 +25,9 @@ _NO_CEILING = 1e9
 def from_format_1(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     """Format 1 had no list of stages: a tagger, perhaps a `rescorer`, and perhaps `attributes`."""
     moved = {_FORMAT_1_NAMES.get(name, f"tagger.{name}"): array for name, array in arrays.items()}
-    tagger = {key: header[key] for key in ("types", "templates", "encoder") if key in header}
+    tagger: Header = {
+        key: header[key] for key in ("types", "templates", "encoder") if key in header
+    }
     stages: list[Header] = [{"name": "tagger", "version": 1, "candidate_threshold": None, **tagger}]
     if "rescorer" in header:
         old = header["rescorer"]

@@ -27,12 +27,12 @@ class KernelCache(FunctionCache):
         def stand_in() -> None: ...
 
         stand_in.__qualname__ = f"{dispatcher.py_func.__name__}_{digest(dispatcher)[:20]}"
-        super().__init__(stand_in)
+        super().__init__(stand_in)  # type: ignore[no-untyped-call]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """A file that a full disk or a crash has cut short counts as missing."""
         try:
-            return super().load_overload(sig, target_context)
+            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
         except (EOFError, pickle.UnpicklingError):
             self.flush()
             return None
@@ -54,7 +54,7 @@ def _own_facts(dispatcher: Any) -> tuple[bytes, list[Any]]:
     """What one function is compiled from, and the compiled functions that it names."""
     function = dispatcher.py_func
     assert not function.__closure__, "A kernel may read globals only."
-    facts, named = [dispatcher.targetoptions, function.__defaults__], {}
+    facts, named = [dispatcher.targetoptions, function.__defaults__], dict[str, Any]()
     for code in _nested(function.__code__):
         constants = (c for c in code.co_consts if c is None or c is not function.__doc__)
         facts += [code.co_code.hex(), code.co_names, *constants]

@@ -51,7 +51,7 @@ def confidence(parts: F64s) -> F64:
 
 
 def _accepted(source: I32, confidences: F64) -> NDArray[np.bool_]:
-    by_confidence = np.lexsort([-confidences, source])
+    by_confidence = np.lexsort((-confidences, source))
     best = by_confidence[np.diff(source, prepend=-1) > 0]
     accepted = confidences >= _THRESHOLD
     accepted[best] = confidences[best] >= _BEST_THRESHOLD

@@ -8,7 +8,7 @@ are trained on a second time in one of those forms.
 import math
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from picrf._documents import Document
 
@@ -30,7 +30,7 @@ def with_fewer_spaces(text: str) -> str:
     return _SPACES_BESIDE_HANGUL.sub(lambda spaces: spaces[0] * (choose.random() >= 0.3), text)
 
 
-_ROTA = [
+_ROTA: list[tuple[re.Pattern[str], list[Callable[[str], str]]]] = [
     (_LETTERS, [str.lower, str.lower, str.upper]),
     (_HANGUL, [without_spaces, without_spaces, with_fewer_spaces]),
 ]

@@ -56,9 +56,9 @@ def keyed(lists: Sequence[TermList]) -> Keyed:
         for tokens, rows, labelled in _batches(lists, label_of)
     ]
     keys, labelled_keys, token_keys, bounds = zip(*parts, strict=True)
-    lengths = np.concatenate([np.diff(each) for each in bounds])
+    token_counts = np.concatenate([np.diff(each) for each in bounds])
     both = np.concatenate(keys), np.concatenate(labelled_keys)
-    return Keyed(lists, *both, labels, label_of, np.concatenate(token_keys), lengths)
+    return Keyed(lists, *both, labels, label_of, np.concatenate(token_keys), token_counts)
 
 
 def _batches(lists: Sequence[TermList], label_of: I32) -> Iterator[tuple[Tokens, I32s, I32s]]:

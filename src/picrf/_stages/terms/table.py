@@ -140,7 +140,7 @@ def _find(
 
 
 @helper
-def _term_key(phrase: np.uint64, casing: int, label: int) -> np.uint64:
+def _term_key(phrase: np.uint64, casing: int, label: int | np.int64) -> np.uint64:
     return mix(phrase, np.uint64(3 * (label + 1) + casing))
 
 
