@@ -26,9 +26,6 @@ ROWS: dict[str, dict[str, Any] | None] = {
     "min-2": {"min_documents": 2},
     "min-5": {"min_documents": 5},
     "tune": {"tune": True},
-    "negation": {"attributes": "POLARITY"},
-    "distilbert": {"encoder": "distilbert/distilbert-base-uncased"},
-    "mbert": {"encoder": "google-bert/bert-base-multilingual-cased"},
 }
 
 
@@ -41,9 +38,6 @@ def measure(inputs: Inputs, row: str, corpus: str, dev: bool, threads: int | Non
     model = picrf.train(training, types=types, threads=threads, **options)
     result = picrf.evaluate(model, test)
     words = f"{result.f1:.3f} ({result.calibration.expected_error:.3f})"
-    if row == "negation":
-        scores = result.attributes["POLARITY"]["NEG"]
-        words += f", NEG {scores.gold_spans.f1:.3f}, end to end {scores.end_to_end.f1:.3f}"
     if corpus == "columns/bc5cdr":
         words += f", on raw text {picrf.evaluate(model, inputs.split('BC5CDR', dev)[1]).f1:.3f}"
     return words

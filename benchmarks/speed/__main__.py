@@ -7,9 +7,9 @@ from pathlib import Path
 from benchmarks import peers
 from benchmarks.corpora import DATA, Inputs
 from benchmarks.speed import report
+from benchmarks.speed.lines import Job
 from benchmarks.speed.rows import rows
 from benchmarks.speed.runner import Runner, saved_results
-from benchmarks.speed.targets import Job
 
 
 def main() -> None:
@@ -39,7 +39,7 @@ def main() -> None:
     everything = [line for lines in chosen for line in lines]
     print(*report.table(everything, saved_results(folder)), "", report.machine(), sep="\n")
     if arguments.quick:
-        print("A twentieth of each corpus was used, so the targets do not apply.")
+        print("A twentieth of each corpus was used, so these figures say little.")
     if runner.failed:
         sys.exit(f"These jobs failed: {', '.join(map(str, runner.failed))}")
 

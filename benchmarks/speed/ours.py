@@ -17,6 +17,7 @@ from benchmarks.corpora import FIVE_TYPES, types_of
 from benchmarks.speed.job import Figures, Meter, Run
 from picrf import Document
 from picrf._demo import training_notes
+from picrf._model import pipeline_of
 from picrf._model.training import fit
 from picrf._optimize.lbfgs import Settings
 from picrf._options import Options
@@ -37,7 +38,8 @@ _ITERATIONS = 100
 def _warm_up() -> None:
     """Load the compiled code."""
     notes = training_notes()
-    picrf.train(notes, threads=1, max_iterations=2).tag(notes[0])
+    for max_iterations in (None, 2):
+        picrf.train(notes, threads=1, max_iterations=max_iterations).tag(notes[0])
 
 
 def warm_up(run: Run) -> Figures:
@@ -46,7 +48,7 @@ def warm_up(run: Run) -> Figures:
 
 
 def optimise(run: Run, corpus: str, threads: int, tighter: int = 1) -> Figures:
-    """From the moment that the attributes are made to the finished model."""
+    """From the moment that the features are made to the finished model."""
     _warm_up()
     documents, meters = picrf.read(run.column_file(corpus, "train")), []
     collect = problem.collect
@@ -65,7 +67,7 @@ def optimise(run: Run, corpus: str, threads: int, tighter: int = 1) -> Figures:
     (meter,) = meters
     return {
         **meter.read(),
-        "attributes": len(model._parts.scorer.attributes.keys),
+        "features": len(pipeline_of(model).stage("tagger").emitter.keys),
         "iterations": summary.iterations,
         "loss": summary.loss,
         "f1": picrf.evaluate(model, picrf.read(run.column_file(corpus, "test"))).f1,
@@ -79,12 +81,12 @@ def whole_process(run: Run, corpus: str) -> Figures:
 
 
 def train(run: Run, corpus: str, threads: int) -> Figures:
-    """All defaults, reading included. The model is kept for the jobs that tag."""
+    """All defaults, from file to saved model. The model is kept for the jobs that tag."""
     _warm_up()
     meter = Meter()
     model = picrf.train(run.documents(corpus, "train"), types=types_of(corpus), threads=threads)
-    figures = meter.read()
     model.save(run.folder / f"{corpus}.picrf")
+    figures = meter.read()
     return {**figures, "f1": picrf.evaluate(model, run.documents(corpus, "test")).f1}
 
 
@@ -125,8 +127,8 @@ def train_at_scale(run: Run, every: int, long_sequence: bool) -> Figures:
     if long_sequence:
         documents = _with_a_long_sequence(documents, run)
     meter = Meter()
-    summary = fit(documents, Options(max_iterations=_ITERATIONS // 4), 1)[1]
-    return {**meter.read(), "iteration": summary.seconds_per_iteration}
+    picrf.train(documents, threads=1)
+    return meter.read()
 
 
 def tag_at_scale(run: Run, copies: int, long_sequence: bool) -> Figures:
@@ -186,7 +188,7 @@ def _with_a_long_sequence(documents: list[Document], run: Run) -> list[Document]
             for each in document.entities
         ]
         text += document.text.translate(str.maketrans(".?!\n", ",,, ")) + " "
-    assert len(tokenize([text]).sequence_bounds) == 2
+    assert len(tokenize([text], rules=2).sequence_bounds) == 2
     return [Document("long", text, entities), *documents[count:]]
 
 

@@ -9,10 +9,10 @@ from statistics import median
 from typing import Any
 
 from benchmarks.speed.job import Figures
+from benchmarks.speed.lines import Line
 from benchmarks.speed.runner import Results
-from benchmarks.speed.targets import Line
 
-_COLUMNS = ("Work", "picrf", "Against", "Result", "Target", "Met", "Peak MB", "Runs")
+_COLUMNS = ("Work", "picrf", "Against", "Result", "Peak MB", "Runs")
 _TIMES = ("seconds", "process", "iteration", "ours")
 _FORMS = {"f1": "{:.4f}", "loss": "{:,.2f}", "memory": "{:,.0f} MB", "peak": "{:,.0f} MB"}
 
@@ -24,17 +24,14 @@ def table(lines: Iterable[Line], results: Results) -> Iterator[str]:
         sides = [results.get(str(job), []) for job in (line.ours, line.other) if job]
         names = (line.figure, line.other_figure or line.figure)
         values = [[run[name] for run in runs] for name, runs in zip(names, sides, strict=False)]
-        result, met = "", "not measured"
+        result = "not measured"
         if all(values):
-            value = line.target.value(_middle(values[0]), _middle(values[-1]))
-            result, met = (
-                line.target.form.format(value),
-                "yes" if line.target.met(value) else "**no**",
-            )
+            value = line.comparison.value(_middle(values[0]), _middle(values[-1]))
+            result = line.comparison.form.format(value)
         shown = [_shown(line.figure, each) for each in values] + [""]
         peaks = _peaks(sides) if line.figure in ("seconds", "memory") else ""
         runs = " / ".join(str(len(each)) for each in sides)
-        yield _row([line.title, *shown[:2], result, line.target.words, met, peaks, runs])
+        yield _row([line.title, *shown[:2], result, peaks, runs])
 
 
 def machine() -> str:

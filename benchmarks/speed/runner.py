@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.corpora import Inputs
 from benchmarks.speed.job import Figures
-from benchmarks.speed.targets import Job, Line
+from benchmarks.speed.lines import Job, Line
 from picrf._files import replacing
 
 Results = dict[str, list[Figures]]

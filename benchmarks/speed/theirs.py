@@ -75,11 +75,11 @@ def optimise(run: Run, corpus: str) -> Figures:
         assert document.tokens
         spans = zip(document.tokens.starts, document.tokens.ends, strict=True)
         found.append(tagging.decoded(spans, tagger.tag(_set2(document.tokens.columns[0]))))
-    attributes = {a for words, _ in run.columns(corpus, "train") for t in _set2(words) for a in t}
+    features = {a for words, _ in run.columns(corpus, "train") for t in _set2(words) for a in t}
     last = trainer.logparser.last_iteration
     return {
         **figures,
-        "attributes": len(attributes),
+        "features": len(features),
         "iterations": last["num"],
         "loss": last["loss"],
         "f1": tagging.f1(gold, found),
