@@ -51,12 +51,12 @@ class Rows:
 
     def sizes(self) -> None:
         training, test = self._inputs.split("JNLPBA", dev=False)
-        teacher = {"teacher": DISTILBERT, "unlabelled": self._saved(training[200:1000])}
+        teacher = {"teacher": DISTILBERT, "unlabelled": self._saved(training[200:600])}
         older = {"start_from": self._model_of("BioNLP13CG")}
         ways: dict[int, dict[str, dict[str, Any]]] = {
             20: {"from BioNLP13CG": older, "student": teacher},
             200: {"from BioNLP13CG": older, "student": teacher},
-            2000: {"from BioNLP13CG": older},
+            2000: {},
         }
         for count, choices in ways.items():
             for name, options in {"alone": {}, **choices}.items():

@@ -83,6 +83,8 @@ QUIET_RUNS = [
     "demo",
     f"train notes.jsonl -o new.picrf {QUICK}",
     f"train bad/misquoted.jsonl notes.jsonl --skip-mismatched -o new.picrf {QUICK}",
+    "train notes.jsonl -o new.picrf --start-from ner.picrf",
+    "assemble ner.picrf -o assembled.picrf --always terms.csv --codes terms.csv",
     "evaluate ner.picrf notes.jsonl --errors errors.csv --report evaluate.html",
     "evaluate ner.picrf notes.jsonl --json",
     "score notes.jsonl notes.jsonl --errors errors.jsonl --report score.html",
@@ -90,6 +92,7 @@ QUIET_RUNS = [
     "check notes.jsonl notes.jsonl",
     "check notes.jsonl --json",
     *(f"convert notes.jsonl -o converted-{to} --to {to}" for to in WRITERS),
+    "tag ner.picrf notes.jsonl -o wide.csv --wide --snippet",
     *(f"tag ner.picrf notes.jsonl -o tagged-{to} --to {to}" for to in OUTPUT_FORMATS),
 ]
 QUOTING_RUNS = [
@@ -109,6 +112,13 @@ FAILURES = [
     "train notes.jsonl -o new.picrf --attributes absent",
     "train notes.jsonl -o new.picrf --features columns",
     "train note.txt -o new.picrf",
+    "train notes.jsonl -o new.picrf --start-from note.txt",
+    "train notes.jsonl -o new.picrf --teacher bert --unlabelled NOTE",
+    "train notes.jsonl -o new.picrf --teacher bert --unlabelled bad/cut.jsonl",
+    "train notes.jsonl -o new.picrf --teacher bert --unlabelled bad/no-header.csv",
+    "train notes.jsonl -o new.picrf --cues note.txt",
+    "assemble -o new.picrf --always note.txt",
+    "assemble ner.picrf -o new.picrf --codes bad/no-header.csv",
     "train bad/misquoted -o new.picrf",
     "evaluate ner.picrf bad/misquoted.jsonl",
     "evaluate note.txt notes.jsonl",
@@ -147,6 +157,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("privacy").resolve()
     save(folder / "bad", BAD_FILES)
     save(folder / "note.txt", NOTE)
+    save(folder / "terms.csv", f"term,label,code\n{WORD},symptom,R1\n{HANGUL},other,\n")
     picrf.write(corpus(), folder / "notes.jsonl")
     picrf.write([Document(d.id, d.text[::-1]) for d in corpus()], folder / "other.jsonl")
     picrf.train(corpus()[:6], threads=1).save(folder / "ner.picrf")

@@ -100,7 +100,7 @@ def _resolved(options: Options) -> Options:
         options = replace(options, features="columns")
     clinical = options.features == "clinical"
     calibrate = _given_or(options.calibrate, clinical or bool(options.evidence))
-    needs_lbfgs = options.c1 or options.tune or options.max_iterations
+    needs_lbfgs = options.c1 or options.tune or options.max_iterations or options.dictionary
     return replace(
         options,
         converge=bool(options.converge or needs_lbfgs or not clinical),

@@ -39,10 +39,10 @@ def fit(held: HeldOut, training: Training) -> Reranker:
     features = sparse.hstack(blocks, "csr", np.float32)
     weights, bias = regress(features, held.are_right, _SETTINGS, training.threads)
     of_dense, of_types, of_keys = np.split(weights, [COUNT, COUNT + len(training.types)])
-    among = corpus.annotated & with_evidence
+    mentions, among = held.mentions(None)
     return Reranker(
         _decision_threshold(held) if with_evidence else 0.0,
-        Lexicon.count(corpus.tokens, corpus.exact, among, corpus.min_documents),
+        Lexicon.count(corpus.tokens, mentions, among & with_evidence, corpus.min_documents),
         of_types * _SPARSE_VALUE + bias,
         of_dense,
         ceilings,
@@ -57,10 +57,9 @@ def _held_out_features(held: HeldOut) -> SpanFeatures:
     dense = np.empty((len(held.spans), COUNT), np.float32)
     keys = np.empty((len(held.spans), len(conjunctions)), np.uint64)
     notes = notes_of(corpus.tokens)
-    for fold in corpus.folds():
+    for n, fold in enumerate(corpus.folds()):
         rows = np.flatnonzero(fold[held.spans[:, 0]])
-        among = corpus.annotated & ~fold
-        lexicon = Lexicon.count(corpus.tokens, corpus.exact, among, corpus.min_documents)
+        lexicon = Lexicon.count(corpus.tokens, *held.mentions(n), corpus.min_documents)
         dense[rows], keys[rows] = span_features(
             notes, lexicon.index, conjunctions, held.spans[rows], held.probabilities[rows]
         )

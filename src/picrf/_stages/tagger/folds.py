@@ -1,5 +1,6 @@
 """What the CRF finds in notes that it was not trained on: cross-validation inside training."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 
@@ -29,6 +30,8 @@ class HeldOut:
     are_right: NDArray[np.bool_]
     entities: int
     """How many there were to find."""
+    mentions: Callable[[int | None], tuple[I32s, Mask]]
+    """As `Problem.mentions`."""
 
     @property
     def expected_f1(self) -> float:
@@ -67,7 +70,7 @@ def hold_out(
     spans, probabilities = map(np.concatenate, zip(*found, strict=True))
     order = spans[:, 0].argsort(kind="stable")
     are_right = _are_among(spans[order], corpus.exact)
-    return HeldOut(corpus, spans[order], probabilities[order], are_right, corpus.entities)
+    return HeldOut(corpus, spans[order], probabilities[order], are_right, corpus.entities, problem.mentions)
 
 
 def find_spans(

@@ -23,7 +23,7 @@ from picrf._features.names import Names
 from picrf._optimize.lbfgs import Settings
 from picrf._options import Options
 from picrf._progress import progress
-from picrf._runtime.jit import U64, F32s
+from picrf._runtime.jit import U64, F32s, I32s
 from picrf._runtime.matrices import Matrix
 from picrf._stages.tagger.corpus import Corpus, Mask
 
@@ -70,6 +70,17 @@ class Problem:
 
     def with_vectors(self, vectors: F32s | None) -> Self:
         return replace(self, design=replace(self.design, vectors=vectors))
+
+    def mentions(self, without: int | None) -> tuple[I32s, Mask]:
+        """The entities that a lexicon may count, and among which tokens. Variants would count
+        their notes twice."""
+        corpus = self.corpus
+        among = corpus.annotated & (corpus.fold_of != without)
+        if not self.labelled:
+            return corpus.exact, among
+        spans = self.scheme.decode(self.labelled(without).tags, self.design.bounds)
+        taught = spans[corpus.unlabelled[spans[:, 0]]].astype(np.int32)
+        return np.vstack([corpus.exact, taught]), among | corpus.unlabelled
 
     def learn(self, options: Options, threads: int, without: int | None = None) -> Learned:
         """Train on all the folds, or on all but one."""
