@@ -22,6 +22,15 @@ def assert_tags_as_saved(model, name):
             replace(entity, confidence=pytest.approx(entity.confidence, abs=1e-4))
             for entity in tagged.entities
         ]
+        assert list(map(beyond_equality, model.tag(note))) == [
+            pytest.approx(beyond_equality(entity), abs=1e-4) for entity in tagged.entities
+        ]
+
+
+def beyond_equality(entity):
+    """What takes no part in `==`."""
+    links = [(r.label, r.target.start, r.target.end, r.confidence) for r in entity.relations]
+    return [entity.section, entity.code, entity.code_confidence, *sum(links, ())]
 
 
 def test_a_model_of_each_format_is_kept():
