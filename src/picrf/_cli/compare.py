@@ -1,5 +1,4 @@
 import json
-from collections.abc import Iterator
 from dataclasses import fields, make_dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ from picrf._cli.flags import AsJson, Corpora, Threads, with_flags
 from picrf._documents import Document
 from picrf._files import replacing, writing_errors
 from picrf._formats import ReadOptions, read_corpus, write
+from picrf._guard import files_named_by
 from picrf._options import FEATURE_SETS, MODEL_TYPES, Options, option
 from picrf._reports.targets import check_folder, check_targets
 
@@ -24,6 +24,7 @@ _HELP = {
     "features": f"Any of {', '.join(FEATURE_SETS)}. By default set1,set2.",
     "scheme": "How entities are spelled as tags. By default iob2.",
     "context": "What makes one sequence. By default a sentence.",
+    "converge": "Train to convergence. It always does without --like-train.",
     "c1": "L1 penalty. By default 0.",
     "c2": "L2 penalty. By default 0.05.",
 }
@@ -89,7 +90,7 @@ def compare(
     from picrf._reports.output import deliver, noting_warnings
 
     given = _given(options)
-    inputs = [*corpora, *(test or ()), *_files(given)]
+    inputs = [*corpora, *(test or ()), *files_named_by(options)]
     check_targets(inputs, report)
     if predictions:
         names = [_file_name(kind, name) for kind in MODEL_TYPES for name in FEATURE_SETS]
@@ -118,15 +119,6 @@ def _given(options: Any) -> dict[str, Any]:
     """The flags that were typed. A switch that was left out does not overrule the paper's."""
     values = {each.name: (getattr(options, each.name), each.default) for each in fields(options)}
     return {name: value for name, (value, unset) in values.items() if value is not unset}
-
-
-def _files(given: dict[str, Any]) -> Iterator[str]:
-    """What the options may name as a file or a folder: any text but choices and lists of names."""
-    for declared in fields(Options):
-        if "choices" not in declared.metadata and declared.metadata.get("metavar") != "A,B":
-            value = given.get(declared.name)
-            values = value if isinstance(value, list) else [value]
-            yield from (each for each in values if isinstance(each, str))
 
 
 def _file_name(model_type: str, features: str) -> str:

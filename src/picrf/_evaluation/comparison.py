@@ -21,7 +21,7 @@ from picrf._runtime.threads import thread_count
 
 _MODEL_TYPES = ("first-order", "second-order", "precursor")
 _FEATURE_SETS = ("set1", "set2")
-_SETTINGS = {"scheme": "iob2", "context": "sentence"}
+_SETTINGS = {"scheme": "iob2", "context": "sentence", "converge": True}
 _PENALTIES = {"c1": 0.0, "c2": 0.05}
 _NO_ADDITIONS = {"cues": False, "backoff": False, "evidence": False, "calibrate": False}
 _FOLDS = 10

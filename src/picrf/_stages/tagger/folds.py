@@ -70,7 +70,9 @@ def hold_out(
     spans, probabilities = map(np.concatenate, zip(*found, strict=True))
     order = spans[:, 0].argsort(kind="stable")
     are_right = _are_among(spans[order], corpus.exact)
-    return HeldOut(corpus, spans[order], probabilities[order], are_right, corpus.entities, problem.mentions)
+    return HeldOut(
+        corpus, spans[order], probabilities[order], are_right, corpus.entities, problem.mentions
+    )
 
 
 def find_spans(
