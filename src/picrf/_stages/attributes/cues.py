@@ -58,9 +58,8 @@ def scripts_of(tokens: Tokens) -> list[int]:
 def find_negation(values: Mapping[str, Sequence[str | None]]) -> tuple[str, list[int]] | None:
     """The learned attribute that is negation, if any, and the places of the values that negate."""
     for known in _NEGATION_NAMES:
-        words = _NEGATIVE + _TRUE * (
-            known in ("negation", "negated")
-        )  # To cTAKES, polarity 1 affirms.
+        # To cTAKES, a polarity of 1 affirms.
+        words = _NEGATIVE + _TRUE * (known in ("negation", "negated"))
         for name, own in values.items():
             if re.sub(r"[\s_-]", "", name).lower() == known:
                 places = [place for place, v in enumerate(own) if v and v.lower() in words]
