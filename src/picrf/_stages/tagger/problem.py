@@ -93,8 +93,9 @@ class Problem:
             batches = [batch for fold, some in self.batches if fold != without for batch in some]
             passes = _PASSES if without is None else _FOLD_PASSES
             return descend(self.graph, design, layout, batches, options.c2, passes)
-        delta = Settings.delta if without is None else _FOLD_DELTA
-        settings = Settings(options.c1, options.c2, options.max_iterations, delta=delta)
+        settings = Settings(options.c1, options.c2, options.max_iterations)
+        if without is not None:
+            settings = replace(settings, delta=_FOLD_DELTA)
         with progress("Training") as update:
 
             def report(iteration: int, loss: float) -> None:
