@@ -48,6 +48,12 @@ def spark(tmp_path_factory):
         session.stop()
 
 
+@pytest.fixture
+def expected(expected):
+    """Less the section, which the struct has only when asked."""
+    return [[{k: v for k, v in e.items() if k != "section"} for e in some] for some in expected]
+
+
 def frame(spark, texts, partitions=2):
     rows = spark.sparkContext.parallelize(list(enumerate(texts)), partitions)
     return spark.createDataFrame(rows, "id int, text string")
