@@ -77,7 +77,9 @@ class Suspect:
 
     def to_dict(self) -> dict[str, Any]:
         def place(entity: Entity | None) -> dict[str, Any] | None:
-            return entity and {"start": entity.start, "end": entity.end, "label": entity.label}
+            if entity is None:
+                return None
+            return {"start": entity.start, "end": entity.end, "label": entity.label}
 
         quote = zip(("before", "text", "after"), self.quote, strict=True)
         return {

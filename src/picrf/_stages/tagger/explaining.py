@@ -149,7 +149,9 @@ class TaggerExplainer:
 
     def _path(self, spans: I32s, start: int, stop: int) -> tuple[I32, I32]:
         """The states that spell the spans over these tokens, and how often each edge is used."""
-        tags = self._tagger.scheme.encode(spans - [start, start, 0], stop - start)
+        tags = self._tagger.scheme.encode(
+            spans - np.array([start, start, 0], np.int32), stop - start
+        )
         return trace(self._tagger.weights.graph.wiring, tags, np.array([0, len(tags)], np.int32))
 
     def _columns(self, states: I32) -> I32:
