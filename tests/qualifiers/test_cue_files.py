@@ -78,6 +78,7 @@ def test_a_file_is_read_however_it_was_saved(cues, header, rows, name, encoding)
         ("{a|b,negated,forward", "no } after it"),
         ("a},negated,forward", "no { before it"),
         ("<parent> con,family,forward", "no row above it defines"),
+        ("madre|padre,,<a parent>", "must be one word"),
         ("{a|b}" * 40 + ",negated,forward", "which is the limit"),
     ],
 )

@@ -149,6 +149,8 @@ def _parsed(rows: Sequence[Row]) -> tuple[I32, I32, list[str], I32]:
     for n, row in enumerate(rows):
         try:
             if row.scope.startswith("<"):
+                if not _SET.fullmatch(row.scope):
+                    raise ValueError("a set's name must be one word, such as <relative>.")
                 sets[row.scope] = "{" + _with_sets(row.cue, sets) + "}"
             else:
                 scopes[n], meanings[n] = _scope_and_meaning(row)
