@@ -51,7 +51,7 @@ def sum_terms(terms: Terms, rows: I32, of_bundles: F32s, weights: F32, emissions
     emissions[n, c] = sum_b bundles[r, b] * of_bundles[b, c] + sum_f features[r, f] * weight[f, c]
     """
     _pass_bundles(terms.bundles, rows, of_bundles, emissions, False)
-    _pass_features(terms, rows, weights, emissions, False)
+    pass_features(terms.features, terms.pairs, rows, weights, emissions, False)
 
 
 @kernel
@@ -62,7 +62,7 @@ def add_gradient(terms: Terms, rows: I32, of_bundles: F32s, of_weights: F32, of_
     of_weights[f, c] += sum_n features[r, f] * of_rows[n, c]
     """
     _pass_bundles(terms.bundles, rows, of_bundles, of_rows, True)
-    _pass_features(terms, rows, of_weights, of_rows, True)
+    pass_features(terms.features, terms.pairs, rows, of_weights, of_rows, True)
 
 
 @helper
@@ -98,12 +98,14 @@ def _pass_bundles(matrix: Sparse, rows: I32, of_bundles: F32s, of_rows: F32s, ba
 
 
 @helper
-def _pass_features(terms: Terms, rows: I32, weights: F32, of_rows: F32s, back: bool) -> None:
+def pass_features(
+    matrix: Sparse, pairs: Sparse, rows: I32, weights: F32, of_rows: F32s, back: bool
+) -> None:
     """Add to each row its features' weights or, if `back`, add the row to those weights."""
-    (bounds, features, values), (pair_bounds, columns, _) = terms.features, terms.pairs
+    (bounds, features, values), (pair_bounds, columns, _) = matrix, pairs
     last = len(features) - 1
     for n in range(len(rows)):
-        row = _next_row(terms.features, rows, n)
+        row = _next_row(matrix, rows, n)
         for entry in range(bounds[row], bounds[row + _ONE]):
             prefetch(pair_bounds, features[np.uint64(min(entry + 2 * _FEATURES_AHEAD, last))])
             coming = pair_bounds[features[np.uint64(min(entry + _FEATURES_AHEAD, last))]]

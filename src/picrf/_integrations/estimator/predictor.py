@@ -2,28 +2,42 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from picrf._crf.lattice import viterbi
-from picrf._crf.sums import Sparse, Terms, sum_terms
+from picrf._crf.sums import Sparse, pass_features
 from picrf._crf.weights import Weights
 from picrf._errors import PicrfError
 from picrf._files import StrPath
 from picrf._integrations.estimator import crfsuite
-from picrf._integrations.estimator.features import Reader, iterated, numbers_and_values
+from picrf._integrations.estimator.features import Reader, iterated
 from picrf._integrations.estimator.labels import MODEL_TYPES, graph_of, state_name
 from picrf._runtime import container
-from picrf._runtime.jit import I32, F32s
-from picrf._runtime.simd import table
+from picrf._runtime.jit import F32, I32, U32, F32s, kernel
+from picrf._runtime.simd import padded
 
 Result = TypeVar("Result")
 
 _BATCH_TOKENS = 2**12
-_NO_BUNDLES, _NO_COLUMNS, _NO_VALUES = table(0, 1), np.empty(0, np.uint32), np.empty(0, np.float32)
 _AT_ZERO = np.zeros(1, np.int32)
+
+
+@kernel
+def _sum_entries(
+    entries: U32, counts: U32, pair_bounds: U32, columns: U32, weights: F32, width: int
+) -> F32s:
+    """Training's sum, for tokens that have `counts` entries each. Building its matrices in Python
+    would take a quarter of `predict_single`."""
+    bounds = np.zeros(len(counts) + 1, np.uint32)
+    bounds[1:] = counts.cumsum()
+    features = Sparse(bounds, entries[0::2].copy(), entries[1::2].copy().view(np.float32))
+    emissions = np.zeros((len(counts), width), np.float32)
+    pairs, rows = Sparse(pair_bounds, columns, weights), np.arange(len(counts), dtype=np.int32)
+    pass_features(features, pairs, rows, weights, emissions, False)
+    return emissions
 
 
 class Predictor:
@@ -37,9 +51,8 @@ class Predictor:
         self._label_of_state = np.array(labels, object)[self._graph.tag[:-1]]
         # Every unknown feature is read as one more, which has no weights.
         self._reader = Reader({name: n for n, name in enumerate(features)}.get, len(features))
-        bounds, columns, _ = weights.features
-        bounds = np.append(bounds, bounds[-1])
-        self._pairs = Sparse(bounds.view(np.uint32), columns.view(np.uint32), _NO_VALUES)
+        bounds, columns, values = weights.features
+        self._pairs = np.append(bounds, bounds[-1]).view(np.uint32), columns.view(np.uint32), values
 
     def best(self, sequence: Any) -> list[str]:
         """`best_of_each` for one sequence, with none of a batch's bookkeeping."""
@@ -90,17 +103,8 @@ class Predictor:
         yield self._emissions(b"".join(entries), counts), np.array(bounds, np.int32)
 
     def _emissions(self, entries: bytes, counts: list[int]) -> F32s:
-        """By training's kernel, for tokens that have features and no bundles."""
-        tokens = len(counts)
-        bounds = np.fromiter(accumulate(counts, initial=0), np.uint32, tokens + 1)
-        terms = Terms(
-            Sparse(np.zeros(tokens + 1, np.uint32), _NO_COLUMNS, _NO_VALUES),
-            Sparse(bounds, *numbers_and_values(entries)),
-            self._pairs,
-        )
-        emissions, weights = table(tokens, len(self.labels)), self._weights.features.values
-        sum_terms(terms, np.arange(tokens, dtype=np.int32), _NO_BUNDLES, weights, emissions)
-        return emissions
+        words, sizes = np.frombuffer(bytearray(entries), np.uint32), np.array(counts, np.uint32)
+        return _sum_entries(words, sizes, *self._pairs, padded(len(self.labels)))
 
     @cached_property
     def state_features(self) -> dict[tuple[str, str], float]:
