@@ -132,14 +132,15 @@ def train_at_scale(run: Run, every: int, long_sequence: bool) -> Figures:
 
 
 def tag_at_scale(run: Run, copies: int, long_sequence: bool) -> Figures:
-    """Each copy of the texts has its alphabet rotated, so that its words are new to the cache."""
+    """Each copy of the texts has its alphabet rotated, so that its words are new to the cache.
+    The first is rotated too, since unknown words give the reranker more candidates."""
     documents = [Document(n, text) for n, text in enumerate(run.texts_to_tag())]
     if long_sequence:
         documents = _with_a_long_sequence(documents, run)
     texts, letters = [document.text.encode() for document in documents], string.ascii_lowercase
     rotations = [
         bytes.maketrans(letters.encode(), (letters[n:] + letters[:n]).encode())
-        for n in range(copies)
+        for n in range(1, copies + 1)
     ]
     return _tagging(run, (text.translate(to).decode() for to in rotations for text in texts), 1)
 
