@@ -62,9 +62,10 @@ def test_a_student_learns_what_only_its_teachers_encoder_knows(student, options,
         return np.array([[word in DRUGS] * self.width for word in words], np.float32)
 
     monkeypatch.setattr(Transformer, "vectors", vectors)
-    pairs = list(zip(DRUGS, PLACES, strict=True))[50:]
+    # The unlabelled notes share words with held-out notes as with new ones, as real notes do.
+    pairs = list(zip(DRUGS, PLACES, strict=True))
     unlabelled = [f"We discussed {drug}. We discussed {place}." for drug, place in pairs]
-    test = [note(f"We discussed {place}. We discussed [drug {drug}].") for drug, place in pairs]
+    test = [note(f"We discussed {p}. We discussed [drug {d}].") for d, p in pairs[50:]]
     assert picrf.evaluate(student(unlabelled, **options), test).f1 > 0.9
     assert picrf.evaluate(picrf.train(ANNOTATED, **options), test).f1 < 0.75
 
