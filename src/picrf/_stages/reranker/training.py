@@ -17,7 +17,7 @@ from picrf._stages.tagger.folds import HeldOut
 from picrf._stages.training import Training
 
 _LOWEST_THRESHOLD = 1 / 3
-_SETTINGS = Settings(c1=0.0, c2=1.0, delta=1e-4)
+_SETTINGS = Settings(c1=0.0, c2=1.0, delta=1e-3)
 _GROWING = {F.log_copies: np.log(1 + 8), F.type_in_sentence: np.sqrt(6)}
 _SPARSE_VALUE = 0.3
 """Of a type or a conjunction. A small value is a strong penalty, as rare features need."""
