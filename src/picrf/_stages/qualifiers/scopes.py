@@ -81,8 +81,8 @@ def apply_forward(units: Units, cues: Cues, spans: I32s, verdicts: Verdicts) -> 
                 outer = 0
             continue
         if cue == ENTITY:
-            if has(units, unit + 1, VERB) and units.gap[unit + 1] < SENTENCE:
-                reach &= ~(_ASSERTION & ~fresh)  # `no distension, and bowel sounds are normal`
+            if _opens_a_clause(units, unit):
+                reach &= ~(_ASSERTION & ~fresh)
             row = units.row[unit]
             if spans[row, 2] != last_type:
                 reach &= ~(typed & reached & ~fresh)
@@ -136,6 +136,18 @@ def apply_forward(units: Units, cues: Cues, spans: I32s, verdicts: Verdicts) -> 
         if words > _MOST_WORDS:
             reach &= ~_ASSERTION if words <= 2 * _MOST_WORDS else 0
     return firm
+
+
+@helper
+def _opens_a_clause(units: Units, entity: int) -> bool:
+    """By a verb, or a value of its own as in `no melena, Hb 9.2`. A number that a word follows
+    is no value: `no fever, chills 3 days ago`."""
+    after = entity + 1
+    if units.gap[after] >= SENTENCE:
+        return False
+    if units.kind[after] == DIGIT and units.gap[after] != JOINED and units.cue[after] == WORD:
+        return bool(units.kind[after + 1] == SYMBOL or units.gap[after + 1] >= SENTENCE)
+    return has(units, after, VERB)
 
 
 @kernel
