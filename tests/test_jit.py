@@ -36,7 +36,7 @@ def started(monkeypatch):
         return processes[-1]
 
     monkeypatch.setattr(compiling, "thread_count", lambda threads: 2)
-    monkeypatch.setattr(compiling, "Popen", start)
+    monkeypatch.setattr("picrf._runtime.processes.Popen", start)
     return processes
 
 

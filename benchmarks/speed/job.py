@@ -1,5 +1,6 @@
 """The process of one job. It prints the job's figures as JSON."""
 
+import gc
 import json
 import sys
 import time
@@ -29,6 +30,7 @@ class Meter:
     """Measures from when it is made, which is after imports and warming up."""
 
     def __init__(self) -> None:
+        gc.collect()  # Or the first full pass over what imports made would fall in the work.
         Path("/proc/self/clear_refs").write_text("5")  # Forget the peak so far.
         self._resident = _megabytes("VmRSS")
         self._began = time.perf_counter()

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from picrf._crf import stochastic
-from picrf._crf.batches import batches_of
+from picrf._crf.batches import Batches, RowMaker
 from picrf._crf.design import Design
 from picrf._crf.graph import build_graph
 from picrf._crf.layout import lay_out
@@ -35,7 +35,7 @@ def problem(model_type="precursor"):
         choose.normal(size=(tokens, 3)).astype(np.float32),
         chosen=(choose.random(len(lengths)) < 0.8).repeat(lengths),
     )
-    return graph, design, lay_out(graph, design, backoff=True), batches_of(design, design.chosen)
+    return graph, design, lay_out(graph, design, backoff=True), Batches.of(design, design.chosen)
 
 
 @pytest.mark.parametrize("model_type", ["first-order", "second-order", "precursor"])
@@ -45,12 +45,12 @@ def test_the_batches_add_up_to_the_whole_loss_and_gradient(model_type):
     whole, total = np.zeros_like(weights), np.zeros(layout.size)
     with ThreadPool(1) as pool:
         expected = Objective(graph, design, layout, pool)(weights, whole)
-    of_batch, loss = stochastic.BatchObjective(graph, design, layout, batches, dropout=0), 0
-    for batch in batches:
+    of_batch, loss = stochastic.BatchObjective(graph, design, layout, batches.each, dropout=0), 0
+    for batch in batches.each:
         gradient = np.zeros_like(weights)
-        loss += of_batch(batch, weights, gradient)
+        loss += of_batch(batch, RowMaker(design)(batch.tokens), weights, gradient)
         total += gradient
-    assert len(batches) > 2
+    assert len(batches.each) > 2
     assert loss == pytest.approx(expected, rel=1e-5)
     np.testing.assert_allclose(total, whole, atol=5e-3)
 
@@ -62,3 +62,12 @@ def test_without_dropout_many_passes_reach_the_minimum(monkeypatch):
     found = stochastic.descend(graph, design, layout, batches, 2.0, 1000, stochastic.Pace(0.3, 1))
     assert found.summary.loss == pytest.approx(best.summary.loss, rel=1e-4)
     assert abs(found.feature_weights - best.feature_weights).max() < 0.05
+
+
+def test_rows_that_are_made_anew_for_each_step_give_the_same_weights(monkeypatch):
+    graph, design, layout, kept = problem()
+    monkeypatch.setattr("picrf._crf.batches._MOST_TOKENS_KEPT", 0)
+    remade = Batches.of(design, design.chosen)
+    assert [bool(batches.each[0].kept_rows) for batches in (kept, remade)] == [True, False]
+    one, other = (stochastic.descend(graph, design, layout, b, 2.0, 2) for b in (kept, remade))
+    assert (one.feature_weights != other.feature_weights).nnz == 0

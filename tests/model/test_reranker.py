@@ -16,6 +16,7 @@ from picrf._runtime.hash_tables import float_table
 from picrf._stages.min_documents import MinDocuments
 from picrf._stages.reranker import scoring
 from picrf._stages.reranker.describing import notes_of
+from picrf._stages.reranker.feature_table import span_features
 from picrf._stages.reranker.lexicon import Lexicon
 from picrf._stages.reranker.span_features import GROUPS, LATEST, NAMES, VERSIONS
 from picrf._text.tokens import tokenize
@@ -78,7 +79,7 @@ def features_of(text, candidates, annotated=(), rules=1):
     tokens, gold = tokenize([text], rules=rules), np.array(annotated, np.int32).reshape(-1, 3)
     table = np.array(candidates)
     spans, probabilities = table[:, :3].astype(np.int32), table[:, 3].copy()
-    return scoring.span_features(*given(tokens, gold, LATEST), spans, probabilities).dense
+    return span_features(*given(tokens, gold, LATEST), spans, probabilities).dense
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -91,7 +92,7 @@ def test_tagging_weighs_the_features_that_training_sees(version, count):
     lasts = np.minimum(firsts + choose.integers(3, size=len(firsts)), ends)
     spans = np.column_stack([firsts, lasts, np.arange(len(firsts)) % 2]).astype(np.int32)
     inputs = *given(tokens, spans[::7].copy(), version), spans, choose.uniform(0.02, 1, len(spans))
-    dense, sparse = scoring.span_features(*inputs)
+    dense, sparse = span_features(*inputs)
 
     known, used = np.unique(sparse)[::2].copy(), VERSIONS[version].dense
     biases, of_dense, ceilings, of_keys = (

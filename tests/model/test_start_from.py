@@ -58,7 +58,7 @@ def test_folding_changes_no_probability(older, monkeypatch):
 
     real, log_z, few = fitting._learn, [], mentions("drug", range(10))
     monkeypatch.setattr(fitting, "_learn", learn)
-    monkeypatch.setattr(fitting, "_SMALLEST_WEIGHT", 0)
+    monkeypatch.setattr(fitting, "SMALLEST_WEIGHT", 0)
     pipeline = pipeline_of(picrf.train(few, start_from=older, threads=1))
     tagger, tokens = pipeline.stage("tagger"), pipeline.tokenize(few)
     _, folded = tagger.weights.chain.posterior(tagger.emissions(tokens), tokens.sequence_bounds)

@@ -96,7 +96,7 @@ def test_the_rate_leaves_out_what_an_earlier_run_did(tag, interrupt, monkeypatch
 
 
 def test_a_second_run_to_the_same_output_is_refused(tag):
-    with journal_of(Path("out"), "another run"):
+    with journal_of(Path("out")):
         assert "another run is writing it" in tag("-", "-o", "out", fails=True).err
         assert Path("out.journal.partial").exists()
 

@@ -1,7 +1,8 @@
 """A design cut into mini-batches, for stochastic training."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,41 +15,76 @@ from picrf._runtime.matrices import ranges
 from picrf._runtime.simd import LANES
 
 _TOKENS = 2**10
+_MOST_TOKENS_KEPT = 400_000
+"""Rows take about 130 bytes a token. A larger corpus's are made anew for each step, which takes a
+fifth more time."""
 
 
-class Batch(NamedTuple):
-    """Some sequences, longest first, and their rows of the design matrix.
+class Rows(NamedTuple):
+    """Some tokens' rows of the design matrix.
 
     A feature that several of the tokens have is *repeated*: its weights are spread into a row of
     emissions once, and tokens add that row by SIMD. The others are added weight by weight.
     """
 
-    sequences: NDArray[np.intp]
-    lengths: I32
-    tokens: I32
-    """Their numbers in the design."""
     features: U32
     """All that the tokens have, the repeated ones first."""
     repeats: int
     repeated: Sparse
-    """By token and place in `features`. The places, which are most of a training's memory, are in
-    as few bits as will do."""
+    """By token and place in `features`. The places are kept in as few bits as will do."""
     single: Sparse
     """By token and feature."""
 
 
-def batches_of(design: Design, chosen: NDArray[np.bool_]) -> list[Batch]:
-    """Of the chosen tokens, which are whole sequences. Every value of the design must be 1."""
-    (uses, bundles), batches = design.bundled, []
-    factors = Sparse.of(design.direct), Sparse.of(uses), Sparse.of(bundles)
-    workspace, all_lengths = np.zeros(design.direct.shape[1], np.int32), np.diff(design.bounds)
-    for sequences in _shuffled(design.bounds, chosen):
-        lengths = all_lengths[sequences]
-        tokens = ranges(design.bounds[sequences], lengths)
-        features, repeats, repeated, single = _rows(*factors, tokens, workspace)
-        repeated = repeated._replace(columns=repeated.columns.astype(np.min_scalar_type(repeats)))
-        batches.append(Batch(sequences, lengths, tokens, features, repeats, repeated, single))
-    return batches
+class Batch(NamedTuple):
+    """Some sequences, longest first."""
+
+    lengths: I32
+    tokens: I32
+    """Their numbers in the design."""
+    repeats: int
+    mentions: int
+    """How many repeated features its rows have, and how many entries."""
+    kept_rows: Rows | None
+
+
+class Batches(NamedTuple):
+    each: list[Batch]
+    sharers: I32
+    """By feature: how many of the batches have it."""
+
+    @classmethod
+    def of(cls, design: Design, chosen: NDArray[np.bool_]) -> Self:
+        """Of the chosen tokens, which are whole sequences. Every value of the design must be 1."""
+        batches, rows_of = cls([], np.zeros(design.direct.shape[1], np.int32)), RowMaker(design)
+        all_lengths, keeps_rows = np.diff(design.bounds), len(chosen) <= _MOST_TOKENS_KEPT
+        for sequences in _shuffled(design.bounds, chosen):
+            lengths = all_lengths[sequences]
+            tokens = ranges(design.bounds[sequences], lengths)
+            features, repeats, repeated, single = rows = rows_of(tokens)
+            batches.sharers[features] += 1
+            narrow = repeated._replace(columns=repeated.columns.astype(np.min_scalar_type(repeats)))
+            kept = rows._replace(repeated=narrow) if keeps_rows else None
+            mentions = len(repeated.columns) + len(single.columns)
+            batches.each.append(Batch(lengths, tokens, repeats, mentions, kept))
+        return batches
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        each = [batch for part in parts for batch in part.each]
+        return cls(each, reduce(np.add, (part.sharers for part in parts)))
+
+
+class RowMaker:
+    """For one thread, since it has a workspace."""
+
+    def __init__(self, design: Design) -> None:
+        self._factors = [Sparse.of(matrix) for matrix in (design.direct, *design.bundled)]
+        self._counts = np.zeros(design.direct.shape[1], np.int32)
+
+    def __call__(self, tokens: I32) -> Rows:
+        direct, uses, bundles = self._factors
+        return Rows(*_rows(direct, uses, bundles, tokens, self._counts))
 
 
 def _shuffled(bounds: I32, chosen: NDArray[np.bool_]) -> Iterator[NDArray[np.intp]]:
@@ -67,8 +103,7 @@ def _shuffled(bounds: I32, chosen: NDArray[np.bool_]) -> Iterator[NDArray[np.int
 def _rows(
     direct: Sparse, uses: Sparse, bundles: Sparse, tokens: I32, counts: I32
 ) -> tuple[U32, int, Sparse, Sparse]:
-    """A batch's `features`, `repeats`, `repeated` and `single`.
-    `counts` is a workspace of zeros, by feature, and is left so."""
+    """The tokens' `Rows`. `counts` is a workspace of zeros, by feature, and is left so."""
     bounds, mentions = _multiplied_out(direct, uses, bundles, tokens)
     repeats = singles = 0
     for feature in mentions:

@@ -88,7 +88,10 @@ def _decode_long(
 
 
 def _moved(spans: I32s, tokens: int) -> I32s:
-    return spans + np.array([tokens, tokens, 0], np.int32)
+    moved = spans.copy()
+    moved[:, 0] += tokens
+    moved[:, 1] += tokens
+    return moved
 
 
 def _runs(bounds: I32, usual: int, most: int) -> Iterator[I32]:

@@ -84,7 +84,7 @@ def lay_out(
 
     pairs = _together(design, _by_column(graph, design, states), np.abs)
     if keep_pairs:
-        pairs = keep_pairs(pairs).astype(bool).tocsr()
+        pairs = keep_pairs(pairs).astype(bool, copy=False).tocsr()
         pairs.eliminate_zeros()
     pairs.sum_duplicates()
     pairs = ones(pairs.indices, pairs.indptr, graph.columns)

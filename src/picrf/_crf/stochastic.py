@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from picrf._crf.batches import Batch
+from picrf._crf.batches import Batch, Batches, RowMaker, Rows
 from picrf._crf.chain import Chain
 from picrf._crf.design import Design
 from picrf._crf.graph import Graph, Wiring
@@ -48,39 +48,42 @@ def descend(
     graph: Graph,
     design: Design,
     layout: Layout,
-    batches: Sequence[Batch],
+    batches: Batches,
     c2: float,
     passes: int,
     pace: Pace = STEADY,
+    smallest: float = 0.0,
 ) -> Learned:
-    """It runs on one thread, as each step needs the last."""
+    """It runs on one thread, as each step needs the last. Features' weights that end nearer to
+    zero than `smallest` are dropped."""
     began, loss = time.perf_counter(), 0.0
     weights = np.zeros(layout.size, np.float32)
     gradient, squares = np.zeros_like(weights), np.full_like(weights, pace.damping)
     state = weights, gradient, squares
     of_pairs = [layout.of_pairs(each) for each in state]
-    of_batch = BatchObjective(graph, design, layout, batches, _DROPOUT)
+    of_batch = BatchObjective(graph, design, layout, batches.each, _DROPOUT)
+    count = len(batches.each)
 
-    sharers = np.zeros(layout.pairs.shape[0], np.float32)
-    for batch in batches:
-        sharers[batch.features] += 1
-    penalties = 2 * c2 / sharers.clip(1)
+    penalties = 2 * c2 / batches.sharers.clip(1).astype(np.float32)
     # The vectors' matrix and the edges are one group of weights, which every batch has.
     dense_bounds = np.array([0, layout.edge_place.stop], np.uint32)
-    dense = dense_bounds, np.zeros(1, np.uint32), np.full(1, 2 * c2 / len(batches), np.float32)
+    dense = dense_bounds, np.zeros(1, np.uint32), np.full(1, 2 * c2 / count, np.float32)
 
-    passes = max(passes, math.ceil(_FEWEST_STEPS / len(batches)))
-    rates = iter(np.linspace(pace.rate, 0, passes * len(batches), endpoint=False).tolist())
-    random = np.random.default_rng(0)
+    passes = max(passes, math.ceil(_FEWEST_STEPS / count))
+    rates = iter(np.linspace(pace.rate, 0, passes * count, endpoint=False).tolist())
+    random, rows_of = np.random.default_rng(0), RowMaker(design)
     for _ in range(passes):
         loss = 0.0
-        for n in random.permutation(len(batches)):
-            loss += of_batch(batches[n], weights, gradient)
-            rate = next(rates)
+        for n in random.permutation(count):
+            batch = batches.each[n]
+            rows, rate = batch.kept_rows or rows_of(batch.tokens), next(rates)
+            loss += of_batch(batch, rows, weights, gradient)
             adagrad_step(*dense, rate, *state)
-            adagrad_step(of_batch.pairs.bounds, batches[n].features, penalties, rate, *of_pairs)
+            adagrad_step(of_batch.pairs.bounds, rows.features, penalties, rate, *of_pairs)
     del gradient, squares, state, of_pairs, of_batch
     loss += c2 * float(np.square(weights).sum(dtype=np.float64))
+    of_features = layout.of_pairs(weights)
+    of_features[np.abs(of_features) < smallest] = 0
     return Learned.of(graph, layout, weights, passes, time.perf_counter() - began, loss, True)
 
 
@@ -97,8 +100,7 @@ class BatchObjective:
         self._rising = np.arange(max(tokens, repeats) + 1, dtype=np.int32)
         self._zeros = np.zeros(len(self._rising), np.uint32)
         self._random = np.random.default_rng(1)
-        mentions = max(len(b.repeated.columns) + len(b.single.columns) for b in batches)
-        is_kept = self._random.random(2 * mentions) >= dropout
+        is_kept = self._random.random(2 * max(b.mentions for b in batches)) >= dropout
         self._masks = (is_kept / (1 - dropout)).astype(np.float32)
 
     def _with_dropout(self, mentions: Sparse) -> Sparse:
@@ -107,15 +109,15 @@ class BatchObjective:
         columns = mentions.columns.astype(np.uint32, copy=False)
         return Sparse(mentions.bounds, columns, self._masks[start : start + len(columns)])
 
-    def __call__(self, batch: Batch, weights: F32, gradient: F32) -> float:
+    def __call__(self, batch: Batch, rows: Rows, weights: F32, gradient: F32) -> float:
         """Add to the gradient, and return the loss."""
         design, layout, tokens = self.design, self.layout, len(batch.tokens)
         emissions, residuals = self._by_token[:tokens], self._by_token[tokens : 2 * tokens]
-        by_repeat, ones = self._by_repeat[: batch.repeats], batch.single.values
+        by_repeat, ones = self._by_repeat[: batch.repeats], rows.single.values
         nothing = Sparse(self._zeros, self._zeros[:0], ones)
-        each_its_own = Sparse(self._rising.view(np.uint32), batch.features, ones)
+        each_its_own = Sparse(self._rising.view(np.uint32), rows.features, ones)
         of_repeats = Terms(nothing, each_its_own, self.pairs), self._rising[: batch.repeats]
-        repeated, single = self._with_dropout(batch.repeated), self._with_dropout(batch.single)
+        repeated, single = self._with_dropout(rows.repeated), self._with_dropout(rows.single)
         of_tokens = Terms(repeated, single, self.pairs), self._rising[:tokens]
 
         sum_terms(*of_repeats, by_repeat, layout.of_pairs(weights), by_repeat)

@@ -37,7 +37,7 @@ class Terms(NamedTuple):
     features: Sparse
     """By row: the features whose weights it adds, one weight at a time."""
     pairs: Sparse
-    """By feature: the columns in which it has a weight. The weights lie in this order."""
+    """By feature: the columns in which it has a weight, rising. The weights lie in this order."""
 
     @property
     def rows(self) -> int:
@@ -101,9 +101,12 @@ def _pass_bundles(matrix: Sparse, rows: I32, of_bundles: F32s, of_rows: F32s, ba
 def pass_features(
     matrix: Sparse, pairs: Sparse, rows: I32, weights: F32, of_rows: F32s, back: bool
 ) -> None:
-    """Add to each row its features' weights or, if `back`, add the row to those weights."""
+    """Add to each row its features' weights or, if `back`, add the row to those weights.
+
+    A frequent feature has a weight for every column, so whole SIMD vectors of those go at once.
+    """
     (bounds, features, values), (pair_bounds, columns, _) = matrix, pairs
-    last = len(features) - 1
+    last, width = len(features) - 1, of_rows.shape[1]
     for n in range(len(rows)):
         row = _next_row(matrix, rows, n)
         for entry in range(bounds[row], bounds[row + _ONE]):
@@ -111,8 +114,19 @@ def pass_features(
             coming = pair_bounds[features[np.uint64(min(entry + _FEATURES_AHEAD, last))]]
             prefetch(columns, coming)
             prefetch(weights, coming)
+            prefetch(weights, coming + LANES)
             feature, value = features[entry], values[entry] if len(values) else np.float32(1)
-            for pair in range(pair_bounds[feature], pair_bounds[feature + _ONE]):
+            first, stop = pair_bounds[feature], pair_bounds[feature + _ONE]
+            while (
+                first + LANES <= stop and columns[first + LANES - 1] == columns[first] + LANES - 1
+            ):
+                place = n * width + columns[first]
+                if back:
+                    store(weights, first, load(weights, first) + load(of_rows, place) * value)
+                else:
+                    store(of_rows, place, load(of_rows, place) + load(weights, first) * value)
+                first = np.uint32(first + LANES)
+            for pair in range(first, stop):
                 if back:
                     weights[pair] += value * of_rows[n, columns[pair]]
                 else:

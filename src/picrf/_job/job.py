@@ -6,7 +6,8 @@ import time
 from collections import Counter, deque
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -17,14 +18,14 @@ from picrf._files import is_stream, replacing, writing_errors
 from picrf._io.notes.batch import Batch
 from picrf._io.notes.files import Notes
 from picrf._job.chunks import SetAside, chunks_of
-from picrf._job.journal import Chunk, Journal, journal_of
+from picrf._job.cores import cores_for, map_on_cores
+from picrf._job.journal import Chunk, Journal, digest_of, journal_of
 from picrf._job.repeats import Repeats
 from picrf._model import load, pipeline_of
 from picrf._outputs.formats import Output
 from picrf._outputs.tagged import Tagged
-from picrf._outputs.writer import writer_class
+from picrf._outputs.writer import Writer, writer_class
 from picrf._progress import progress
-from picrf._runtime.threads import map_in_order, thread_count
 from picrf._version import __version__
 
 
@@ -43,12 +44,24 @@ class Counts:
 
 
 class _Done(NamedTuple):
-    """What a thread made of a chunk of notes."""
+    """What a worker made of a chunk of notes."""
 
     first: bool
     digest: str
     draft: object
     counts: Counter[str]
+
+
+def _tag(writer: Writer, settings: str | None, numbered: tuple[int, Batch]) -> _Done:
+    """All of a chunk's work that need not wait for the chunks before it. With no journal there are
+    no `settings`."""
+    (number, notes), pipeline = numbered, pipeline_of(writer.model)
+    tokens = pipeline.tokenize(notes.to_tag())
+    spans = pipeline.run(tokens, writer.threshold or 0.0)
+    empty = int(np.count_nonzero(np.diff(tokens.note_bounds) == 0))
+    counts = Counter(notes=len(notes), empty=empty, entities=len(spans))
+    draft = writer.draft(Tagged(notes, tokens, spans), number == 0, counts)
+    return _Done(number == 0, digest_of(notes, settings) if settings else "", draft, +counts)
 
 
 class Job:
@@ -68,7 +81,7 @@ class Job:
         self._writer = writer_class(output)(
             output, loaded, model.name, threshold, lambda: self._aside.count
         )
-        self._threshold, self._threads = threshold or 0.0, thread_count(threads)
+        self._threshold, self._cores = threshold or 0.0, cores_for(threads)
         self._journal: Journal | None = None
         self._counts, self._repeats = Counts(), Repeats()
         self._losses: Counter[str] = Counter()
@@ -77,7 +90,7 @@ class Job:
         """Write to `target` or standard output. Without `set_aside`, a bad record stops the run."""
         with ExitStack() as opened:
             if target and (self._output.format.is_folder or not is_stream(target)):
-                self._journal = opened.enter_context(journal_of(target, self._settings()))
+                self._journal = opened.enter_context(journal_of(target))
             alone = self._journal is not None
             if set_aside:
                 self._aside.file = opened.enter_context(replacing(set_aside, alone=alone))
@@ -107,15 +120,18 @@ class Job:
     def _chunks(self) -> Iterator[Chunk]:
         """Those that an earlier run left, as far as they still hold, and then new ones."""
         batches: Iterator[tuple[int, Batch]] = enumerate(map(self._noted, self._batches()))
-        if journal := self._journal:
+        journal, settings = self._journal, None
+        if journal:
+            settings = self._settings()
             for number, notes in batches:
-                if not (chunk := journal.recall(journal.digest(notes))):
+                if not (chunk := journal.recall(digest_of(notes, settings))):
                     batches = chain([(number, notes)], batches)
                     break
                 self._counts.resumed += len(notes)
                 yield chunk
             journal.cut()
-        for done in map_in_order(self._tag, batches, self._threads):
+        work = partial(_tag, replace(self._writer, set_aside=int), settings)
+        for done in map_on_cores(work, batches, self._pipeline, self._cores):
             data = self._writer.finish(done.draft, done.first, self._counts.entities)
             chunk = Chunk(data, done.counts)
             if journal:
@@ -125,16 +141,6 @@ class Job:
     def _noted(self, notes: Batch) -> Batch:
         self._repeats.add(notes.ids)
         return notes
-
-    def _tag(self, numbered: tuple[int, Batch]) -> _Done:
-        """All of a chunk's work that need not wait for the chunks before it."""
-        first, notes = numbered[0] == 0, numbered[1]
-        tokens = self._pipeline.tokenize(notes.to_tag())
-        spans = self._pipeline.run(tokens, self._threshold)
-        empty = int(np.count_nonzero(np.diff(tokens.note_bounds) == 0))
-        counts = Counter(notes=len(notes), empty=empty, entities=len(spans))
-        draft = self._writer.draft(Tagged(notes, tokens, spans), first, counts)
-        return _Done(first, self._journal.digest(notes) if self._journal else "", draft, +counts)
 
     def _reported(self, chunks: Iterator[Chunk]) -> Generator[bytes, None, None]:
         counts, began = self._counts, time.monotonic()

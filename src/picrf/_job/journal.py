@@ -34,16 +34,16 @@ class Chunk(NamedTuple):
     """Of its `notes`, `empty` notes and `entities`, and of what its format cannot hold."""
 
 
-class Journal:
-    def __init__(self, lines: BinaryIO, chunks: BinaryIO, settings: str) -> None:
-        self._lines, self._chunks, self._settings = lines, chunks, settings
-        self._ends = (0, 0)
+def digest_of(notes: Batch, settings: str) -> str:
+    """Of all that a chunk is made from."""
+    about = [column for column in (notes.metas, notes.rows) if any(column)]
+    made_from = "\0".join([settings, repr([notes.ids, *about]), *notes.texts])
+    return hashlib.sha256(made_from.encode()).hexdigest()
 
-    def digest(self, notes: Batch) -> str:
-        """Of all that a chunk is made from. Any thread may call it."""
-        about = [column for column in (notes.metas, notes.rows) if any(column)]
-        made_from = "\0".join([self._settings, repr([notes.ids, *about]), *notes.texts])
-        return hashlib.sha256(made_from.encode()).hexdigest()
+
+class Journal:
+    def __init__(self, lines: BinaryIO, chunks: BinaryIO) -> None:
+        self._lines, self._chunks, self._ends = lines, chunks, (0, 0)
 
     def recall(self, digest: str) -> Chunk | None:
         """The next chunk of an earlier run, if it has this digest and is whole."""
@@ -80,7 +80,7 @@ def _line(digest: str, chunk: Chunk) -> bytes:
 
 
 @contextmanager
-def journal_of(target: Path, settings: str) -> Iterator[Journal]:
+def journal_of(target: Path) -> Iterator[Journal]:
     """Two partial files beside `target`, which outlast a failure if there is work in them."""
     paths = beside(target, "journal.partial"), beside(target, "tagged.partial")
     with writing_errors(target), ExitStack() as opened:
@@ -89,7 +89,7 @@ def journal_of(target: Path, settings: str) -> Iterator[Journal]:
         chunks = opened.enter_context(open_partial(paths[1], target, "a+b"))
         chunks.seek(0)
         try:
-            yield Journal(lines, chunks, settings)
+            yield Journal(lines, chunks)
         except BaseException:
             if os.fstat(lines.fileno()).st_size:
                 log.info(f"What is done so far is in {paths[1]}. The same command resumes it.")

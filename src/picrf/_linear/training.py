@@ -16,7 +16,7 @@ from picrf._crf.training import learn
 from picrf._linear.classifier import Feature, LinearClassifier
 from picrf._optimize.lbfgs import Settings
 from picrf._runtime.hash_tables import Interner
-from picrf._runtime.jit import F32, F64, I32, U64
+from picrf._runtime.jit import F32, F64, I32, U64, F32s
 from picrf._runtime.matrices import Matrix
 
 Answers = NDArray[np.bool_]
@@ -71,18 +71,22 @@ def fit(
     return LinearClassifier(examples.keys, weights, biases)
 
 
-def regress(values: Matrix, chosen: Answers, c2: float, threads: int) -> tuple[F32, float]:
-    """The weights and the bias of the log odds that a row is among the chosen.
+def regress(
+    values: Matrix, chosen: Answers, c2: float, threads: int, dense: F32s | None = None
+) -> tuple[F32, float]:
+    """The weights and the bias of the log odds that a row is among the chosen. The weights of any
+    `dense` features come first.
 
     Logistic regression, as a CRF whose sequences have length one.
     """
     graph = build_graph("first-order", [OUTSIDE, Tag("S", "value")], lambda a, b: None in (a, b))
-    design = Design(np.arange(len(chosen) + 1, dtype=np.int32), chosen.astype(np.int32), values)
+    bounds = np.arange(len(chosen) + 1, dtype=np.int32)
+    design = Design(bounds, chosen.astype(np.int32), values, vectors=dense)
     both = sparse.csr_array(np.ones((values.shape[1], 2), np.float32))
     layout = lay_out(graph, design, keep_pairs=lambda pairs: both)
     settings = Settings(c1=0.0, c2=c2, delta=_TOLERANCE)
     learned = learn(graph, arranged(design, layout.pairs), layout, settings, threads)
-    against, towards = learned.feature_weights.toarray().T
+    against, towards = np.vstack([learned.matrix[:, :2], learned.feature_weights.toarray()]).T
     # Each edge joins the boundary, which is the last state, to one of the two tags.
     biases = np.bincount(np.minimum(graph.source, graph.target), learned.transitions)
     return towards - against, float(biases[1] - biases[0])

@@ -5,10 +5,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
 from picrf._documents import Entity, Relation, found_entities
-from picrf._stages.spans import Categorical, Spans
+from picrf._fields import FIELDS
+from picrf._stages.spans import IMPLIED, Categorical, Spans
 from picrf._text.tokens import Tokens
 
 _fill = object.__setattr__
@@ -27,7 +26,7 @@ def entities_by_note(tokens: Tokens, spans: Spans) -> Iterator[list[Entity]]:
     entities = found_entities(  # Without its swap of `__class__`, tagging takes a fifth longer.
         (starts - note_offsets).tolist(),
         (ends - note_offsets).tolist(),
-        [spans.types[kind] for kind in spans.type.tolist()],
+        map(spans.types.__getitem__, spans.type.tolist()),
         [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)],
         spans.confidence.tolist(),
         _attributes(spans),
@@ -58,12 +57,21 @@ def _attributes(spans: Spans) -> Iterator[dict[str, str]]:
 
 
 def _fields(spans: Spans) -> list[dict[str, Any]]:
-    """Most fields are empty in most rows, so only the cells with a value are visited."""
-    by_row: list[dict[str, Any]] = [{} for _ in range(len(spans))]
-    for name, column in spans.field_columns.items():
-        is_filled = column.numbers >= 0 if isinstance(column, Categorical) else ~np.isnan(column)
-        if len(rows := is_filled.nonzero()[0]):
-            for row, value in zip(rows.tolist(), column[rows].tolist(), strict=True):
+    """A row starts from what its attributes imply. The other fields are empty in most rows, so only
+    their cells with a value are visited."""
+    implied = [
+        {name: value for name in IMPLIED if (value := getattr(each, name)) is not None}
+        for each in spans.presences
+    ]
+    by_row = list(map(dict.copy, map(implied.__getitem__, spans.attribute_sets[1].tolist())))
+    for name in filter(spans.columns.__contains__, FIELDS):
+        column = spans.columns[name]
+        is_categorical = isinstance(column, Categorical)
+        cells = column.numbers if is_categorical else column
+        if len(rows := (cells >= 0 if is_categorical else cells == cells).nonzero()[0]):
+            values = cells.take(rows).tolist()
+            values = map(column.values.__getitem__, values) if is_categorical else values
+            for row, value in zip(rows.tolist(), values, strict=True):
                 by_row[row][name] = value
     return by_row
 

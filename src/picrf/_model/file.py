@@ -50,9 +50,10 @@ def from_bytes(data: bytes) -> tuple[Options, dict[str, Any], tuple[Stage, ...]]
         _require_known(set(names) <= STAGES.keys())
         require(names and names == [name for name in STAGES if name in names])
         stages: tuple[Stage, ...] = ()
-        for name, stored in zip(names, header["stages"], strict=True):
-            _require_known(stored["version"] <= stage_class(name).version)
-            stages += (stage_class(name).from_stored(stored, under(name, arrays), options),)
+        kinds = list(map(stage_class, names))  # First, so a second compiler knows every kernel.
+        for kind, stored in zip(kinds, header["stages"], strict=True):
+            _require_known(stored["version"] <= kind.version)
+            stages += (kind.from_stored(stored, under(kind.name, arrays), options),)
         for n, stage in enumerate(stages):
             stage.check(stages[:n], stages[n + 1 :])
         return options, record, stages

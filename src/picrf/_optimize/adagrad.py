@@ -3,7 +3,7 @@
 import numpy as np
 
 from picrf._runtime.jit import F32, U32, kernel
-from picrf._runtime.simd import prefetch
+from picrf._runtime.simd import LANES, load, prefetch, splat, sqrt, store
 
 _AHEAD = 8
 
@@ -18,7 +18,8 @@ def adagrad_step(
         squares += g^2
         weight  -= rate * g / sqrt(squares)
 
-    It leaves their gradient zero, for the next batch.
+    It leaves their gradient zero, for the next batch. A frequent feature has a weight for every
+    column, so a group goes by whole SIMD vectors as far as it can.
     """
     last, step = len(groups) - 1, np.float32(rate)
     for n, group in enumerate(groups):
@@ -26,11 +27,19 @@ def adagrad_step(
         prefetch(bounds, later)
         prefetch(penalties, later)
         coming = bounds[groups[np.uint64(min(n + _AHEAD, last))]]
-        prefetch(squares, coming)
-        prefetch(weights, coming)
-        prefetch(gradient, coming)
-        penalty = penalties[group]
-        for place in range(bounds[group], bounds[group + np.uint32(1)]):
+        for line in (coming, np.uint32(coming + LANES)):
+            prefetch(squares, line)
+            prefetch(weights, line)
+            prefetch(gradient, line)
+        penalty, first, stop = penalties[group], bounds[group], bounds[group + np.uint32(1)]
+        while first + LANES <= stop:
+            slopes = load(gradient, first) + load(weights, first) * penalty
+            sums = load(squares, first) + slopes * slopes
+            store(squares, first, sums)
+            store(weights, first, load(weights, first) - slopes * step / sqrt(sums))
+            store(gradient, first, splat(0.0))
+            first = np.uint32(first + LANES)
+        for place in range(first, stop):
             slope = gradient[place] + penalty * weights[place]
             squares[place] += slope * slope
             weights[place] -= step * slope / np.sqrt(squares[place])

@@ -1,6 +1,7 @@
 """The mentions of some subjects, from notes that are tagged now or from what `picrf tag` saved."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,12 @@ import pyarrow as pa
 from picrf._io.dates import NOTE_DATE, note_date
 from picrf._io.notes.batch import Batch
 from picrf._io.tables.rows import spelled
-from picrf._model.pipeline import Pipeline
+from picrf._job.cores import map_on_cores
+from picrf._model import Model, pipeline_of
 from picrf._outputs.columns import Column, numbers, plain, strings
 from picrf._outputs.tagged import Tagged
 from picrf._patients.subjects import Subject
 from picrf._presence import QUALIFIERS, qualifiers_of
-from picrf._runtime.threads import map_in_order
 
 FIELDS = (
     *("concept", "code", "present", "current", "event_date"),
@@ -36,26 +37,31 @@ class Found(NamedTuple):
 
 def tagged_now(
     batches: Iterator[Batch],
-    pipeline: Pipeline,
+    model: Model,
     subjects: Sequence[Subject],
     patient_column: str,
     threshold: float,
-    threads: int,
+    cores: int,
 ) -> Iterator[Found]:
-    def tag(notes: Batch) -> Found:
-        tokens = pipeline.tokenize(notes.to_tag())
-        tagged = Tagged(notes, tokens, pipeline.run(tokens, threshold))
+    work = partial(_tag, model, subjects, patient_column, threshold)
+    return map_on_cores(work, batches, pipeline_of(model), cores)
 
-        def column(name: str) -> Column:
-            if name in QUALIFIERS:
-                return numbers(_holds(tagged, name).view(np.int8)).cast(pa.bool_())
-            if name == "note":
-                return numbers(tagged.note_of)
-            return tagged.field(name) if name in FIELDS else tagged.span_columns[name]
 
-        return Found(notes_table(notes, patient_column), mentions_table(column, subjects))
+def _tag(
+    model: Model, subjects: Sequence[Subject], patient_column: str, threshold: float, notes: Batch
+) -> Found:
+    pipeline = pipeline_of(model)
+    tokens = pipeline.tokenize(notes.to_tag())
+    tagged = Tagged(notes, tokens, pipeline.run(tokens, threshold))
 
-    return map_in_order(tag, batches, threads)
+    def column(name: str) -> Column:
+        if name in QUALIFIERS:
+            return numbers(_holds(tagged, name).view(np.int8)).cast(pa.bool_())
+        if name == "note":
+            return numbers(tagged.note_of)
+        return tagged.field(name) if name in FIELDS else tagged.span_columns[name]
+
+    return Found(notes_table(notes, patient_column), mentions_table(column, subjects))
 
 
 def _holds(tagged: Tagged, qualifier: str) -> np.typing.NDArray[np.bool_]:

@@ -19,6 +19,7 @@ from picrf._io.notes.batch import Batch
 from picrf._io.notes.files import Notes, check_exists
 from picrf._io.notes.readers import OwnOutputError
 from picrf._job.chunks import SetAside, chunks_of
+from picrf._job.cores import cores_for
 from picrf._job.repeats import Repeats
 from picrf._model import Model, load, pipeline_of
 from picrf._outputs.tables import table_writer
@@ -29,7 +30,6 @@ from picrf._patients.options import PatientOptions
 from picrf._patients.saved import lists_every_note, read_saved
 from picrf._patients.subjects import Subject, subjects_of
 from picrf._progress import log, progress
-from picrf._runtime.threads import thread_count
 
 _DOCUMENTS_AT_ONCE = 256
 
@@ -51,7 +51,7 @@ def patients(
     `inputs` are files and folders of notes, or `Document`s whose `meta` has the patient and the
     date. The keywords are the flags of `picrf patients`, such as `patient_column`.
     """
-    options, threads = PatientOptions.of(**reading), thread_count(threads)
+    options, threads = PatientOptions.of(**reading), cores_for(threads)
     paths = [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
     documents = [each for each in inputs if not isinstance(each, str | os.PathLike)]
     if tagged and documents:
@@ -76,8 +76,7 @@ def patients(
             aside = SetAside(files[aside_path] if aside_path else None)
             of_files = _of_files(Notes(paths, options, written), model, aside)
             batches = _counted(chain(of_files, *(_batched(d, options) for d in documents)))
-            pipeline = pipeline_of(model)
-            found = tagged_now(batches, pipeline, subjects, column, threshold or 0.0, threads)
+            found = tagged_now(batches, model, subjects, column, threshold or 0.0, threads)
         folder = (
             opened.enter_context(scratch_folder(files[written[0]], "groups")) if files else None
         )

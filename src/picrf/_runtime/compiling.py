@@ -2,23 +2,14 @@
 
 import atexit
 import functools
-import sys
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
-from subprocess import DEVNULL, Popen
+from subprocess import DEVNULL
+from typing import Any
 
 from picrf._progress import log
+from picrf._runtime.processes import start_python
 from picrf._runtime.threads import thread_count
 
-_COMPILE_BACKWARDS = """
-import sys
-sys.path[:] = sys.argv[2:]
-from picrf._runtime import compiling, jit
-compiling.SecondCompiler.wanted = False
-for ready in reversed(jit.kernels_of(sys.argv[1].split())):
-    ready()
-"""
 _PARTS = {"_text": "the tokenizer", "_features": "the features", "_crf": "the CRF"}
 
 
@@ -53,25 +44,26 @@ class SecondCompiler:
     """False in the second process, which starts no third."""
 
     def __init__(self) -> None:
-        self._process: Popen[bytes] | None = None
+        self._process: Any = None
         self._modules: Sequence[str] = ()
         atexit.register(self.stop)
 
     def work_on(self, modules: Sequence[str]) -> None:
         """`modules` are those imported so far. With new ones, the process starts again."""
-        # In a frozen or embedded Python, `sys.executable` is the user's own program.
-        is_python = Path(sys.executable or "").name.lower().startswith("python")
-        if modules == self._modules or not (self.wanted and is_python and thread_count(None) > 1):
-            return
-        self.stop()
-        self._modules = modules
-        arguments = ["-P", "-c", _COMPILE_BACKWARDS, " ".join(modules), *map(str, sys.path)]
-        with suppress(OSError):
-            self._process = Popen(
-                [sys.executable, *arguments], stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL
-            )
+        if self.wanted and modules != self._modules and thread_count(None) > 1:
+            self.stop()
+            self._modules = modules
+            self._process = start_python(compile_backwards, *modules, stdin=DEVNULL, stdout=DEVNULL)
 
     def stop(self) -> None:
         if self._process:
             self._process.kill()
             self._process.wait()
+
+
+def compile_backwards(*modules: str) -> None:
+    from picrf._runtime.jit import kernels_of
+
+    SecondCompiler.wanted = False
+    for ready in reversed(kernels_of(modules)):
+        ready()

@@ -1,6 +1,7 @@
 """Compiling kernels: from their annotations, for this CPU, once."""
 
 import functools
+import gc
 import inspect
 import re
 from collections.abc import Callable, Iterable
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from picrf._progress import progress
 from picrf._runtime.compiling import SecondCompiler, announce, say_once
+from picrf._runtime.inlining import Helper
 from picrf._runtime.kernel_cache import KernelCache
 
 # Contiguous arrays; a trailing `s` means two dimensions.
@@ -33,17 +35,19 @@ F64s = Annotated[NDArray[np.float64], types.float64[:, ::1]]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""While a kernel compiles. Numba makes millions, and Python would keep looking for garbage."""
 _second_compiler = SecondCompiler()
 _kernels: dict[str, list[Callable[[], Any]]] = {}
 """By module, in the order of import: what makes each of its kernels ready."""
-_njit: Any = functools.partial(cast(Any, numba.njit), error_model="numpy", no_cfunc_wrapper=True)
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def helper(function: Function, *, allocates: bool = False) -> Function:
     """A function that only kernels call. Unless it returns an array, it counts no references to
     the arrays that it is lent, as each count is an atomic operation."""
     counts = allocates or get_origin(inspect.signature(function).return_annotation) is Annotated
-    return cast(Function, _njit(function, no_cpython_wrapper=True, forceinline=True, _nrt=counts))
+    return cast(Function, Helper(function, _OPTIONS | {"_nrt": counts}))
 
 
 def allocating_helper(function: Function) -> Function:
@@ -58,7 +62,7 @@ def kernel(function: Function, *, reorder_sums: bool = False) -> Function:
     cache, or else is compiled.
     """
     fastmath = {"reassoc", "contract"} if reorder_sums else False
-    dispatcher = _njit(function, nogil=True, fastmath=fastmath)
+    dispatcher = cast(Any, numba.njit)(function, nogil=True, fastmath=fastmath, **_OPTIONS)
 
     @functools.cache
     def ready() -> Any:
@@ -118,13 +122,15 @@ def kernels_of(modules: Iterable[str]) -> list[Callable[[], Any]]:
 
 class _OnCompiling(event.Listener):
     def __init__(self, dispatcher: Any) -> None:
-        self._dispatcher = dispatcher
+        self._dispatcher, self._thresholds = dispatcher, gc.get_threshold()
 
     def on_start(self, started: Any) -> None:
         if started.data["dispatcher"] is self._dispatcher:
+            gc.set_threshold(self._thresholds[0] and _OBJECTS_BETWEEN_COLLECTIONS)
             announce(self._dispatcher.py_func.__module__)
             if self._dispatcher.stats.cache_path:
                 _second_compiler.work_on([name for name in _kernels if name.startswith("picrf.")])
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if ended.data["dispatcher"] is self._dispatcher:
+            gc.set_threshold(*self._thresholds)

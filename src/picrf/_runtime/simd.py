@@ -117,6 +117,15 @@ def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @_operation
+def sqrt(typing: Any, vector: Any) -> Any:
+    def emit(builder: Any, vector: Any) -> Any:
+        kind, name = ir.FunctionType(_FLOATS, [_FLOATS]), f"llvm.sqrt.v{LANES}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [vector])
+
+    return _lanewise((vector,), emit)
+
+
+@_operation
 def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)

@@ -8,7 +8,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from numbers import Integral
 from typing import Any, Self, TypeVar
 
@@ -82,7 +82,10 @@ class ThreadPool:
 
 
 def map_in_order(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int,
+    pool_of: Callable[[int], Executor] = ThreadPoolExecutor,
 ) -> Iterator[Result]:
     """A lazy `map` that keeps a few items ahead. If `items` fails, earlier results come first.
 
@@ -100,7 +103,7 @@ def map_in_order(
                 ahead[n] = item, _done_here(work, item)
         return ahead.popleft()[1].result()
 
-    items, failure, pool = iter(items), None, ThreadPoolExecutor(threads - 1)
+    items, failure, pool = iter(items), None, pool_of(threads - 1)
     try:
         while True:
             try:

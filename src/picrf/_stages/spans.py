@@ -14,6 +14,9 @@ from picrf._fields import CURRENT, FIELDS, PRESENT
 from picrf._presence import Presence, presence
 from picrf._runtime.jit import F64, I32, I32s
 
+IMPLIED = (PRESENT.name, CURRENT.name)
+"""The fields that follow from a row's attributes."""
+
 
 @dataclass(frozen=True)
 class Categorical:
@@ -130,7 +133,7 @@ class Spans:
     def field_columns(self) -> dict[str, Categorical | F64]:
         """The declared fields that stages have filled, after `present` and `current`."""
         columns: dict[str, Categorical | F64] = {}
-        for name in (PRESENT.name, CURRENT.name):
+        for name in IMPLIED:
             answers = [getattr(each, name) for each in self.presences]
             numbers = np.array([-1 if answer is None else answer for answer in answers], np.int32)
             columns[name] = Categorical(numbers[self.attribute_sets[1]], (False, True))

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from picrf._runtime.hash_tables import VALUE, Interner, expect, slot_of
+from picrf._runtime.hash_tables import LOOK_AHEAD, VALUE, Interner, expect, slot_of
 from picrf._runtime.hashing import mix
 from picrf._runtime.jit import I32, U8, U64, I32s, helper, kernel
 from picrf._text.tokens import Tokens, tokenize
@@ -13,7 +13,7 @@ from picrf._text.tokens import Tokens, tokenize
 LONGEST_PHRASE = 64
 """In tokens."""
 
-_TOKENS_AHEAD = 8
+_PHRASES_AHEAD = 8
 _BATCH_TERMS = 2**15
 
 
@@ -27,11 +27,11 @@ def phrase_key(keys: U64, first: int, last: int) -> np.uint64:
 
 
 @kernel
-def _prefix_keys(keys: U64, firsts: I32, lengths: I32) -> U64:
-    prefixes, count = np.empty(lengths.sum(), np.uint64), 0
-    for phrase, first in enumerate(firsts):
+def _prefix_keys(keys: U64, firsts: I32, lengths: I32, total: int) -> U64:
+    prefixes, count = np.empty(total, np.uint64), 0
+    for phrase in range(len(firsts)):
         key = np.uint64(0)
-        for token in range(first, first + lengths[phrase]):
+        for token in range(firsts[phrase], firsts[phrase] + lengths[phrase]):
             key = prefixes[count] = mix(key, keys[token])
             count += 1
     return prefixes
@@ -39,25 +39,36 @@ def _prefix_keys(keys: U64, firsts: I32, lengths: I32) -> U64:
 
 @kernel
 def _occurrences(prefixes: U64, is_phrase: U8, keys: U64, bounds: I32, found: I32s) -> int:
-    """From each token, go on for as long as the tokens so far begin some phrase. Returns how many
-    phrases there are. `found` holds them all if it has more rows than that."""
-    count, final = 0, len(keys) - 1
-    for sequence in range(len(bounds) - 1):
-        stop = bounds[sequence + 1]
-        for first in range(np.uint32(bounds[sequence]), np.uint32(stop)):
-            key = np.uint64(0)
-            # In a long list most words begin some phrase, so the second look-up is as likely.
-            opening = mix(key, keys[np.uint32(min(first + _TOKENS_AHEAD, final))])
-            expect(prefixes, opening)
-            expect(prefixes, mix(opening, keys[np.uint32(min(first + _TOKENS_AHEAD + 1, final))]))
-            for last in range(first, np.uint32(min(stop, first + LONGEST_PHRASE))):
-                key = mix(key, keys[last])
-                slot = slot_of(prefixes, key)
-                if prefixes[slot] == 0:
-                    break
-                number, row = prefixes[slot + VALUE], np.uint64(min(count, len(found) - 1))
-                found[row, 0], found[row, 1], found[row, 2] = first, last, number
-                count += is_phrase[number]
+    """From each token that begins some phrase, go on for as long as the tokens so far do. Returns
+    how many phrases there are. `found` holds them all if it has more rows than that.
+
+    No CPU can predict which tokens begin a phrase, so a first pass lists those with no branch.
+    """
+    openings = np.zeros(len(keys) + LOOK_AHEAD, np.uint64)
+    for token in range(len(keys)):
+        openings[token] = mix(np.uint64(0), keys[token])
+    firsts, listed = np.zeros(len(openings), np.uint32), np.uint64(0)
+    for token in range(len(keys)):
+        expect(prefixes, openings[np.uint64(token + LOOK_AHEAD)])
+        firsts[listed] = token
+        listed += np.uint64(prefixes[slot_of(prefixes, openings[token])] != 0)
+
+    count, sequence, final = 0, np.uint64(0), len(keys) - 1
+    for n in range(listed):
+        first, coming = firsts[n], firsts[n + np.uint64(_PHRASES_AHEAD)]
+        following = keys[np.uint32(min(coming + 1, final))]
+        expect(prefixes, mix(openings[coming], following))
+        while bounds[sequence] <= first:
+            sequence += np.uint64(1)
+        key = np.uint64(0)
+        for last in range(first, np.uint32(min(bounds[sequence], first + LONGEST_PHRASE))):
+            key = mix(key, keys[last])
+            slot = slot_of(prefixes, key)
+            if prefixes[slot] == 0:
+                break
+            number, row = prefixes[slot + VALUE], np.uint64(min(count, len(found) - 1))
+            found[row, 0], found[row, 1], found[row, 2] = first, last, number
+            count += is_phrase[number]
     return count
 
 
@@ -69,7 +80,7 @@ class Phrases:
     """
 
     def __init__(self, keys: U64, firsts: I32, lengths: I32) -> None:
-        prefixes = _prefix_keys(keys, firsts, lengths)
+        prefixes = _prefix_keys(keys, firsts, lengths, int(lengths.sum()))
         self._prefixes = Interner(len(prefixes))
         self.numbers: I32 = self._prefixes.add(prefixes)[0][lengths.cumsum() - 1]
         self._is_phrase = np.zeros(len(self), np.uint8)

@@ -74,7 +74,8 @@ def find_gaps(codes: U32, alphabet: Alphabet, starts: I32, ends: I32) -> U8:
 @kernel
 def find_words(codes: U32, kinds: U8, starts: I32, ends: I32, gaps: U8) -> tuple[I32, I32]:
     """For each token, the span of the word that it is a part of, or 0 to 0 if there is none."""
-    word_starts, word_ends, first = np.zeros_like(starts), np.zeros_like(starts), 0
+    word_starts, word_ends = np.zeros(len(starts), np.int32), np.zeros(len(starts), np.int32)
+    first = 0
     for token in range(1, len(starts) + 1):
         if (
             token < len(starts)

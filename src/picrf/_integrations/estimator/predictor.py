@@ -52,7 +52,9 @@ class Predictor:
         # Every unknown feature is read as one more, which has no weights.
         self._reader = Reader({name: n for n, name in enumerate(features)}.get, len(features))
         bounds, columns, values = weights.features
-        self._pairs = np.append(bounds, bounds[-1]).view(np.uint32), columns.view(np.uint32), values
+        rising = np.lexsort((columns, np.arange(len(features)).repeat(np.diff(bounds))))
+        bounds = np.append(bounds, bounds[-1])
+        self._pairs = bounds.view(np.uint32), columns[rising].view(np.uint32), values[rising]
 
     def best(self, sequence: Any) -> list[str]:
         """`best_of_each` for one sequence, with none of a batch's bookkeeping."""

@@ -14,8 +14,10 @@ _MOST_READINGS = 40
 _SPACES = re.compile("[ .,-][ .,-]*")
 _CUTS = re.compile(rf"{_SPACES.pattern}|(?<=[가-힣])(?=\w)|(?<=\w)(?=[가-힣])")
 """Where a name and a modifier may meet. Korean needs no space."""
-_BEFORE_SITE = re.compile(r" (?:of|in|to|on|at|over) (?:(?:the|his|her|my|a) )?", re.IGNORECASE)
-_AMOUNT = re.compile(r"\d[\d.,/]* ?(?i:mg|mcg|g|ml|iu|units?|%)$")
+_PREPOSITIONS = frozenset({"of", "in", "to", "on", "at", "over"})
+_BEFORE_SITE = re.compile(rf" (?i:{'|'.join(_PREPOSITIONS)}) (?i:(?:the|his|her|my|a) )?")
+_UNITS = ("mg", "mcg", "g", "ml", "iu", "unit", "units", "%")
+_AMOUNT = re.compile(rf"\d[\d.,/]* ?(?i:{'|'.join(_UNITS)})$")
 _DRUGS = frozenset({"medication"})
 _OPERATIONS = ("절제", "치환", "재건", "봉합", "절개", "성형", "삽입", "고정", "조영")
 """Notes leave `술` off these."""
@@ -43,16 +45,37 @@ class _Table(NamedTuple):
     before: dict[str, list[_Modifier]]
     after: dict[str, list[_Modifier]]
     heads: frozenset[str]
+    first_words: frozenset[str]
+    """Of the modifiers before a name."""
+    last_words: frozenset[str]
+    """Of those after it."""
 
 
-def readings_of(text: str) -> Iterator[Reading]:
-    """The text itself, and then with ever more words left out."""
+def shorter_readings(text: str) -> Iterator[Reading]:
+    """The text with ever more words left out."""
     queue = [Reading(text)]
     for reading in queue:
-        yield reading
         for shorter in _shortened(reading):
             if shorter not in queue and len(queue) < _MOST_READINGS:
                 queue.append(shorter)
+                yield shorter
+
+
+def may_be_shortened(text: str) -> bool:
+    """Most English texts have no shorter reading, as their words show without trying each cut."""
+    words, table = _words_of(text), _table()
+    return bool(words) and (
+        not text.isascii()
+        or words[0] in table.first_words
+        or words[-1] in table.last_words
+        or words[-1].endswith(_UNITS)
+        or not _PREPOSITIONS.isdisjoint(words)
+    )
+
+
+def _words_of(text: str) -> list[str]:
+    """In lower case, and cut where `_SPACES` cuts."""
+    return text.lower().replace("-", " ").replace(".", " ").replace(",", " ").split()
 
 
 def heads_of(text: str) -> list[str]:
@@ -71,6 +94,8 @@ def as_head(name: str) -> Reading:
 
 def _shortened(reading: Reading) -> Iterator[Reading]:
     (name, limits, is_broader), table = reading, _table()
+    if not may_be_shortened(name):
+        return
     if site_last := _BEFORE_SITE.search(name):
         yield reading._replace(name=f"{name[site_last.end() :]} {name[: site_last.start()]}")
     if name.endswith(_OPERATIONS):
@@ -91,14 +116,18 @@ def _shortened(reading: Reading) -> Iterator[Reading]:
 
 @cache
 def _table() -> _Table:
-    table = _Table({}, {}, frozenset())
+    befores: dict[str, list[_Modifier]] = {}
+    afters: dict[str, list[_Modifier]] = {}
+    heads = frozenset[str]()
     for role, concepts, before, after in cells_of("modifiers.tsv"):
         limits = () if concepts == "*" else (frozenset(items_of(concepts)),)
         modifier = _Modifier(limits, role != "same", role == "site")
         if role == "head":
-            table = table._replace(heads=frozenset(items_of(concepts)))
+            heads = frozenset(items_of(concepts))
         for word in items_of(before):
-            table.before.setdefault(word, []).append(modifier)
+            befores.setdefault(word, []).append(modifier)
         for word in filter(str.isascii, items_of(before)) if modifier.is_site else items_of(after):
-            table.after.setdefault(word, []).append(modifier)
-    return table
+            afters.setdefault(word, []).append(modifier)
+    first_words = frozenset(_words_of(modifier)[0] for modifier in befores)
+    last_words = frozenset(_words_of(modifier)[-1] for modifier in afters)
+    return _Table(befores, afters, heads, first_words, last_words)

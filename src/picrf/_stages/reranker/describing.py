@@ -9,6 +9,7 @@ from picrf._features.sources import SOURCES, Strings
 from picrf._runtime.hash_tables import expect
 from picrf._runtime.hashing import mix
 from picrf._runtime.jit import F64, I32, U8, U64, F32s, I32s, U64s, allocating_helper, helper
+from picrf._runtime.simd import LANES, splat, store
 from picrf._stages.reranker.lexicon_statistics import (
     CANDIDATES_AHEAD,
     expect_words,
@@ -16,13 +17,15 @@ from picrf._stages.reranker.lexicon_statistics import (
     of_words,
 )
 from picrf._stages.reranker.mentions import Definitions, by_note, mentions
-from picrf._stages.reranker.span_features import PARTS, F
+from picrf._stages.reranker.span_features import PART_COUNT, F, P
 from picrf._stages.reranker.surroundings import neighbours, overlaps, shape
 from picrf._text.alphabet import ALPHABET, Alphabet
 from picrf._text.phrases import phrase_key
+from picrf._text.tokenizer import JOINED
 from picrf._text.tokens import Tokens
 
 _LONGEST_COUNTED = 6
+_LONGEST_HEAD, _LONGEST_TAIL = 4, 6
 
 
 class SpanFeatures(NamedTuple):
@@ -40,6 +43,8 @@ class Notes(NamedTuple):
     gaps: U8
     sequence_bounds: I32
     note_bounds: I32
+    first_sequences: I32
+    """By note."""
     alphabet: Alphabet
     definitions: Definitions
 
@@ -47,8 +52,20 @@ class Notes(NamedTuple):
 def notes_of(tokens: Tokens) -> Notes:
     strings, sequences, notes = SOURCES["token"](tokens), tokens.sequence_bounds, tokens.note_bounds
     found = find_definitions(strings, sequences, ALPHABET, tokens.rules > 1)
+    bounds = sequences, notes, sequences.searchsorted(notes).astype(np.int32)
     definitions = by_note(found, tokens.keys, notes)
-    return Notes(strings, tokens.keys, tokens.gaps, sequences, notes, ALPHABET, definitions)
+    return Notes(strings, tokens.keys, tokens.gaps, *bounds, ALPHABET, definitions)
+
+
+@helper
+def cuts_of(spans: I32s, note_bounds: I32) -> I32:
+    """The row at which each note's spans begin, and then the number of rows."""
+    cuts, row = np.empty(len(note_bounds), np.int32), 0
+    for note in range(len(cuts)):
+        while row < len(spans) and spans[row, 0] < note_bounds[note]:
+            row += 1
+        cuts[note] = row
+    return cuts
 
 
 @allocating_helper
@@ -62,14 +79,16 @@ def describe(
     found: SpanFeatures,
 ) -> None:
     """Fill in the features of one note's candidates."""
-    (tokens, keys, gaps, sequences, _, alphabet, definitions), (dense, sparse) = notes, found
-    dense.ravel()[:] = 0
+    tokens, keys, gaps, sequences, _, first_sequences, alphabet, definitions = notes
+    dense, sparse = found
+    for place in range(0, dense.size, LANES):
+        store(dense, place, splat(0.0))
     overlaps(spans, probabilities, dense)
-    beside = neighbours(keys, sequences, spans, probabilities, dense)
+    beside = neighbours(keys, sequences[first_sequences[note] :], spans, probabilities, dense)
     phrases = np.empty(len(spans), np.uint64)
     _look_at_each(tokens, keys, gaps, alphabet, lexicon, spans, beside, phrases, dense)
     mentions(definitions, note, spans, phrases, probabilities, dense)
-    _conjoin(conjunctions, keys, spans, phrases, beside, dense, sparse)
+    _conjoin(conjunctions, keys, gaps, spans, phrases, beside, dense, sparse)
 
 
 @helper
@@ -99,15 +118,35 @@ def _look_at_each(
 
 @allocating_helper
 def _conjoin(
-    conjunctions: I32s, keys: U64, spans: I32s, phrases: U64, beside: U64s, dense: F32s, found: U64s
+    conjunctions: I32s,
+    keys: U64,
+    gaps: U8,
+    spans: I32s,
+    phrases: U64,
+    beside: U64s,
+    dense: F32s,
+    found: U64s,
 ) -> None:
-    parts = np.empty(len(PARTS), np.uint64)
+    parts = np.empty(PART_COUNT, np.uint64)
     for n in range(len(spans)):
         first, last = np.uint32(spans[n, 0]), np.uint32(spans[n, 1])
-        parts[0], parts[1] = spans[n, 2] + 1, min(int(last - first), _LONGEST_COUNTED)
-        parts[2], parts[3], parts[4] = phrases[n], keys[first], keys[last]
-        parts[5], parts[6] = beside[n, 0], beside[n, 1]
-        parts[7], parts[8] = dense[n, F.type_before] > 0.5, dense[n, F.type_after] > 0.5
+        parts[P.type], parts[P.length] = spans[n, 2] + 1, min(int(last - first), _LONGEST_COUNTED)
+        parts[P.phrase], parts[P.first], parts[P.last] = phrases[n], keys[first], keys[last]
+        parts[P.before], parts[P.after] = beside[n, 0], beside[n, 1]
+        parts[P.follows] = dense[n, F.type_before] > 0.5
+        parts[P.precedes] = dense[n, F.type_after] > 0.5
+        starts_inside, ends_inside = dense[n, F.starts_in_word], dense[n, F.ends_in_word]
+        parts[P.head] = _joined(gaps, spans[n, 0], -1, _LONGEST_HEAD) if starts_inside else 0
+        parts[P.tail] = _joined(gaps, spans[n, 1] + 1, 1, _LONGEST_TAIL) if ends_inside else 0
         for place in range(len(conjunctions)):
             left, right = np.uint32(conjunctions[place, 0]), np.uint32(conjunctions[place, 1])
             found[n, place] = mix(parts[left] + np.uint64(place << 32), parts[right])
+
+
+@helper
+def _joined(gaps: U8, token: int, step: int, most: int) -> int:
+    """How many tokens in a row, from `token` on, have no space before them."""
+    count = 0
+    while count < most and token < len(gaps) and gaps[token] == JOINED:
+        count, token = count + 1, token + step
+    return count

@@ -6,8 +6,8 @@ import numpy as np
 
 from picrf._linear.classifier import Feature
 from picrf._stages.reranker.describing import notes_of
-from picrf._stages.reranker.scoring import span_features
-from picrf._stages.reranker.span_features import GROUPS, NAMES, PARTS, VERSIONS, F
+from picrf._stages.reranker.feature_table import span_features
+from picrf._stages.reranker.span_features import GROUPS, NAMES, VERSIONS, F, P
 from picrf._stages.reranker.stage import Reranker
 from picrf._stages.spans import Spans
 from picrf._stages.topics import Shares, Topic
@@ -36,7 +36,7 @@ class RerankerExplainer:
     def __init__(self, reranker: Reranker, tokens: Tokens, candidates: Spans) -> None:
         self._reranker, self._candidates = reranker, candidates
         conjunctions = VERSIONS[reranker.features_version].conjunctions
-        topics = [_topic({PARTS[part] for part in pair}) for pair in conjunctions]
+        topics = [_topic({P._fields[part] for part in pair}) for pair in conjunctions]
         self._features = span_features(
             notes_of(tokens),
             reranker.lexicon.index,

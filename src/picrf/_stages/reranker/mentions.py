@@ -26,15 +26,20 @@ class Definitions(NamedTuple):
     """For the last token of each long form: its first token plus one, and the short form."""
 
 
-@kernel
 def by_note(found: I32s, keys: U64, notes: I32) -> Definitions:
     """From what `find_definitions` gives."""
+    ends = found[:, 1] - 1
+    return Definitions(ends, ends.searchsorted(notes).astype(np.int32), *_by_token(found, keys))
+
+
+@kernel
+def _by_token(found: I32s, keys: U64) -> tuple[I32, U64]:
     long_firsts, shorts = np.zeros(len(keys), np.int32), np.empty(len(keys), np.uint64)
-    ends = np.empty(len(found), np.int32)
-    for n, (first, bracket, last) in enumerate(found):
-        ends[n], long_firsts[bracket - 1] = bracket - 1, first + 1
+    for n in range(len(found)):
+        first, bracket, last = found[n, 0], found[n, 1], found[n, 2]
+        long_firsts[bracket - 1] = first + 1
         shorts[bracket - 1] = phrase_key(keys, bracket + 1, last)
-    return Definitions(ends, np.searchsorted(ends, notes).astype(np.int32), long_firsts, shorts)
+    return long_firsts, shorts
 
 
 @helper

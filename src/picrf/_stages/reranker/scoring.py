@@ -1,5 +1,6 @@
-"""A batch's span features, for training, and the regression's verdict on them, for tagging."""
+"""The regression's verdict on a batch's candidates."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from picrf._runtime.hash_tables import as_float, expect, value_of
 from picrf._runtime.jit import F32, F64, U64, I32s, helper, kernel
 from picrf._runtime.simd import LANES, add_lanes, fma, if_less, load, splat
-from picrf._stages.reranker.describing import Notes, SpanFeatures, describe
+from picrf._stages.reranker.describing import Notes, SpanFeatures, cuts_of, describe
 from picrf._stages.reranker.lexicon_statistics import CANDIDATES_AHEAD
 from picrf._stages.reranker.span_features import COUNT
 
@@ -23,45 +24,32 @@ class Regression(NamedTuple):
 
 
 @kernel
-def span_features(
-    notes: Notes, lexicon: U64, conjunctions: I32s, spans: I32s, probabilities: F64
-) -> SpanFeatures:
-    """`spans` are in order of their first tokens. Nothing outside its note bears on a span."""
-    dense = np.empty((len(spans), COUNT), np.float32)
-    sparse = np.empty((len(spans), len(conjunctions)), np.uint64)
-    cuts = np.searchsorted(spans[:, 0], notes.note_bounds)
-    for note in np.flatnonzero(np.diff(cuts)):
-        some = slice(cuts[note], cuts[note + 1])
-        found = SpanFeatures(dense[some], sparse[some])
-        describe(notes, int(note), lexicon, conjunctions, spans[some], probabilities[some], found)
-    return SpanFeatures(dense, sparse)
-
-
-@kernel
 def confidences(
     notes: Notes, lexicon: U64, conjunctions: I32s, spans: I32s, probabilities: F64, by: Regression
 ) -> F64:
-    """Of the same features:
+    """`spans` are in order of their first tokens.
 
         confidence = sigmoid(bias[type] + sum_f weight[f] * min(dense[f], ceiling[f])
                                         + sum_k weight[sparse[k]])
 
     Every note's features go in the same place, which so stays in the CPU's cache.
     """
-    cuts = np.searchsorted(spans[:, 0], notes.note_bounds)
-    counts, log_odds = np.diff(cuts), np.empty(len(spans))
-    dense = np.empty((np.append(counts, 0).max(), COUNT), np.float32)
-    sparse = np.empty((len(dense), len(conjunctions)), np.uint64)
-    for note in np.flatnonzero(counts):
-        some = slice(cuts[note], cuts[note + 1])
-        found = SpanFeatures(dense[: counts[note]], sparse[: counts[note]])
-        describe(notes, int(note), lexicon, conjunctions, spans[some], probabilities[some], found)
-        _weigh(by, spans[some], found, log_odds[some])
-    return 1 / (1 + np.exp(-log_odds))
+    cuts, most = cuts_of(spans, notes.note_bounds), 0
+    for note in range(len(cuts) - 1):
+        most = max(most, cuts[note + 1] - cuts[note])
+    dense = np.empty((most, COUNT), np.float32)
+    sparse, result = np.empty((most, len(conjunctions)), np.uint64), np.empty(len(spans))
+    for note in range(len(cuts) - 1):
+        some, count = slice(cuts[note], cuts[note + 1]), cuts[note + 1] - cuts[note]
+        if count:
+            found = SpanFeatures(dense[:count], sparse[:count])
+            describe(notes, note, lexicon, conjunctions, spans[some], probabilities[some], found)
+            _weigh(by, spans[some], found, result[some])
+    return result
 
 
 @helper
-def _weigh(by: Regression, spans: I32s, found: SpanFeatures, log_odds: F64) -> None:
+def _weigh(by: Regression, spans: I32s, found: SpanFeatures, confidence: F64) -> None:
     dense, sparse = found
     for n in range(len(spans)):
         terms = splat(0.0)
@@ -73,4 +61,4 @@ def _weigh(by: Regression, spans: I32s, found: SpanFeatures, log_odds: F64) -> N
         for place in range(sparse.shape[1]):
             expect(by.sparse, sparse[later, place])
             total += as_float(value_of(by.sparse, sparse[n, place]))
-        log_odds[n] = total
+        confidence[n] = 1 / (1 + math.exp(-total))

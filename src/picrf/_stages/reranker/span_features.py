@@ -85,9 +85,22 @@ COUNT = len(NAMES)
 F: Any = namedtuple("F", NAMES)(*range(COUNT))
 """Each feature's place in a candidate's row, as in `row[F.log_odds]`."""
 
-PARTS = ("type", "length", "phrase", "first", "last", "before", "after", "follows", "precedes")
-"""What a sparse feature may join. `first` to `after` are words at the candidate's edges. The last
-two say whether a likely candidate of its type lies one token before it, and after it."""
+PARTS = {
+    "type": "Its type",
+    "length": "Its length in tokens",
+    "phrase": "Its words",
+    "first": "Its first word",
+    "last": "Its last word",
+    "before": "The word before it",
+    "after": "The word after it",
+    "follows": "Whether a likely candidate of its type lies one token before it",
+    "precedes": "Whether one lies one token after it",
+    "head": "If it starts inside a word, how many tokens it leaves out there",
+    "tail": "The same where it ends. A Korean particle is short, and text with no spaces runs on",
+}
+"""What a sparse feature may join."""
+P: Any = namedtuple("P", PARTS)(*range(len(PARTS)))
+PART_COUNT = len(PARTS)
 
 
 class Version(NamedTuple):
@@ -98,7 +111,7 @@ class Version(NamedTuple):
 
 
 def _version(count: int, conjunctions: str) -> Version:
-    places = [[PARTS.index(part) for part in pair.split("&")] for pair in conjunctions.split()]
+    places = [[getattr(P, part) for part in pair.split("&")] for pair in conjunctions.split()]
     return Version(count, np.array(places, np.int32))
 
 
@@ -109,5 +122,10 @@ VERSIONS = {
         "before&before after&after first&first last&last",
     ),
     2: _version(COUNT, "type&first type&last type&before type&after follows&before precedes&after"),
+    3: _version(
+        COUNT,
+        "type&first type&last type&before type&after follows&before precedes&after "
+        "head&tail type&head type&tail tail&after",
+    ),
 }
 LATEST = max(VERSIONS)

@@ -74,8 +74,10 @@ def neighbours(keys: U64, sequences: I32, spans: I32s, probabilities: F64, featu
     """Fill in the group `list`. Return the keys of the tokens before and after each candidate, or
     0 at the sequence's edge."""
     beside = np.zeros((len(spans), 2), np.uint64)
-    totals = np.zeros(spans[:, 2].max() + 1)
-    sequence, stop = np.searchsorted(sequences, spans[0, 0], "right") - 1, 0
+    sequence = stop = types = 0
+    for n in range(len(spans)):
+        types = max(types, spans[n, 2] + 1)
+    totals = np.zeros(types)
     while stop < len(spans):
         start = stop
         while sequences[sequence + 1] <= spans[start, 0]:

@@ -1,5 +1,7 @@
 """Fitting the reranker to the mistakes that the CRF makes in held-out notes."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
@@ -9,8 +11,8 @@ from picrf._runtime.jit import F32, I32, F32s, U64s
 from picrf._runtime.matrices import one_hot
 from picrf._stages.min_documents import MinDocuments
 from picrf._stages.reranker.describing import SpanFeatures, notes_of
+from picrf._stages.reranker.feature_table import span_features
 from picrf._stages.reranker.lexicon import Lexicon
-from picrf._stages.reranker.scoring import span_features
 from picrf._stages.reranker.span_features import COUNT, LATEST, VERSIONS, F
 from picrf._stages.reranker.stage import NO_CEILING, Reranker
 from picrf._stages.tagger.folds import HeldOut
@@ -33,11 +35,10 @@ def fit(held: HeldOut, training: Training) -> Reranker:
     np.minimum(dense, ceilings, out=dense)
     sparse_keys, has_key = _recurring(conjunctions, held.spans[:, 0], corpus.min_documents)
     has_type = one_hot(held.spans[:, 2], len(training.types))
-    blocks = [sparse.csr_array(dense), has_type * _SPARSE_VALUE, has_key * _SPARSE_VALUE]
-    del dense, conjunctions
+    del conjunctions
 
-    features = sparse.hstack(blocks, "csr", np.float32)
-    weights, bias = regress(features, held.are_right, _C2, training.threads)
+    features = sparse.hstack([has_type, has_key], "csr", np.float32) * _SPARSE_VALUE
+    weights, bias = regress(features, held.are_right, _C2, training.threads, dense)
     of_dense, of_types, of_keys = np.split(weights, [COUNT, COUNT + len(training.types)])
     mentions, among = held.mentions[None]
     return Reranker(
@@ -81,7 +82,9 @@ def _decision_threshold(held: HeldOut) -> float:
 
 
 def _recurring(conjunctions: U64s, tokens: I32, min_documents: MinDocuments) -> Examples:
-    """The candidates, with the keys that several of them have."""
+    """The candidates, with the keys that several of them have. Unless `--min-documents` says
+    otherwise, those must lie in several documents, as a word of one may be a name."""
     rows = np.arange(len(tokens), dtype=np.int32).repeat(conjunctions.shape[1])
     examples = Examples.of([Feature("", rows, conjunctions.ravel())], len(tokens))
-    return examples.only(examples.recurring & min_documents.allows_columns(examples.values, tokens))
+    rule = replace(min_documents, given=min_documents.given or 2)
+    return examples.only(examples.recurring & rule.allows_columns(examples.values, tokens))

@@ -39,36 +39,35 @@ class HeldOut:
     mentions: dict[int | None, tuple[I32s, Mask]]
     """`Problem.mentions` for each fold left out. The problem itself is too large to keep."""
 
-    @property
-    def expected_f1(self) -> float:
-        """With each span counted by its probability, which is steadier than by a threshold."""
-        right = self.probabilities[self.are_right].sum()
-        return float(2 * right / (self.probabilities.sum() + self.entities))
-
 
 Found = tuple[I32s, F64]
 """Spans and their probabilities."""
 
 
-def cross_validate(
+def held_out_f1(
     problem: Problem, options: Options, threads: int, title: str, threshold: float | None
-) -> HeldOut:
-    """Each fold's spans, as found by a model that was trained without that fold."""
+) -> float:
+    """By cross-validation: of the best paths or, given a `threshold`, of all candidates. Each of
+    those counts by its probability, which is steadier."""
     jobs = [partial(_of_fold, problem, options, fold, threshold) for fold in range(FOLDS)]
-    return _held_out(problem, _run(jobs, options, threads, title))
+    spans, probabilities = _pooled(_run(jobs, options, threads, title))
+    counts = np.ones(len(spans)) if threshold is None else probabilities
+    right = counts[_are_among(spans, problem.corpus.exact)].sum()
+    return float(2 * right / (counts.sum() + problem.corpus.entities))
 
 
 def learn_with_folds(
-    problem: Problem, options: Options, threads: int, threshold: float | None
+    problem: Problem, options: Options, threads: int, threshold: float | None, may_give_up: bool
 ) -> tuple[Learned, HeldOut] | None:
-    """A model of the whole corpus, and `cross_validate`; or None if AdaGrad underfits.
+    """A model of the whole corpus, and what each fold's model finds in that fold. With
+    `may_give_up`, the result is None if AdaGrad underfits.
 
     A few steady passes cannot give one decisive feature the weight that it needs. That shows when
     a model with bolder steps makes far fewer errors in the first fold.
     """
     jobs: list[Callable[[int], Any]] = [partial(problem.learn, options)]
     jobs += [partial(_of_fold, problem, options, fold, threshold) for fold in range(FOLDS)]
-    if not options.converge:
+    if may_give_up:
         jobs.append(partial(_of_fold, problem, options, 0, threshold, pace=BOLD))
     learned, *found = _run(jobs, options, threads, "Training")
     for of_bold in found[FOLDS:]:
@@ -113,13 +112,17 @@ def _errors_in_first_fold(problem: Problem, spans: I32s, probabilities: F64) -> 
     return len(likely) + int(among[gold[:, 0]].sum()) - 2 * int(_are_among(likely, gold).sum())
 
 
-def _held_out(problem: Problem, found: list[Found]) -> HeldOut:
-    corpus = problem.corpus
+def _pooled(found: list[Found]) -> Found:
     spans, probabilities = map(np.concatenate, zip(*found, strict=True))
     order = spans[:, 0].argsort(kind="stable")
-    are_right = _are_among(spans[order], corpus.exact)
+    return spans[order], probabilities[order]
+
+
+def _held_out(problem: Problem, found: list[Found]) -> HeldOut:
+    corpus, (spans, probabilities) = problem.corpus, _pooled(found)
     mentions = {without: problem.mentions(without) for without in (None, *range(FOLDS))}
-    return HeldOut(corpus, spans[order], probabilities[order], are_right, corpus.entities, mentions)
+    are_right = _are_among(spans, corpus.exact)
+    return HeldOut(corpus, spans, probabilities, are_right, corpus.entities, mentions)
 
 
 def find_spans(

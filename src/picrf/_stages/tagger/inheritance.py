@@ -17,7 +17,7 @@ from picrf._crf.training import Learned
 from picrf._features.extraction import Extractor
 from picrf._progress import log
 from picrf._runtime.jit import F32, F32s
-from picrf._stages.tagger.folds import CANDIDATE_THRESHOLD, cross_validate
+from picrf._stages.tagger.folds import CANDIDATE_THRESHOLD, held_out_f1
 from picrf._stages.tagger.problem import Features, Problem
 from picrf._stages.tagger.stage import Tagger
 from picrf._stages.training import Training
@@ -86,8 +86,7 @@ def inherit(
 
     def errors(each: Problem) -> float:
         title = "Trying the older model"
-        held = cross_validate(each, options, training.threads, title, CANDIDATE_THRESHOLD)
-        return 1 - held.expected_f1
+        return 1 - held_out_f1(each, options, training.threads, title, CANDIDATE_THRESHOLD)
 
     if problem.corpus.can_hold_out and errors(started) > (1 - _LEAST_GAIN) * errors(alone):
         log.warning("The --start-from model is left out: it does not help on held-out notes.")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from picrf._crf.arranging import arranged
-from picrf._crf.batches import Batch, batches_of
+from picrf._crf.batches import Batches
 from picrf._crf.design import Design
 from picrf._crf.graph import Graph
 from picrf._crf.layout import lay_out
@@ -28,6 +28,8 @@ from picrf._runtime.matrices import Matrix
 from picrf._stages.tagger.corpus import Corpus, Mask
 from picrf._stages.tagger.rare_words import harmless_features
 
+SMALLEST_WEIGHT = 0.03
+"""Smaller ones are half of a model, and nothing of its accuracy."""
 _LARGE = 200_000
 """Of tokens. A larger corpus can spare the rare conjunctions that lie outside entities."""
 _FREQUENT = 10
@@ -93,9 +95,11 @@ class Problem:
         layout = lay_out(self.graph, design, backoff=bool(options.backoff), keep_pairs=keep)
         assert options.c2 is not None
         if not options.converge:
-            batches = [batch for fold, some in self.batches if fold != without for batch in some]
+            batches = Batches.joined([some for fold, some in self.batches if fold != without])
             passes = _PASSES if without is None else _FOLD_PASSES
-            return descend(self.graph, design, layout, batches, options.c2, passes, pace)
+            return descend(
+                self.graph, design, layout, batches, options.c2, passes, pace, SMALLEST_WEIGHT
+            )
         settings = Settings(options.c1, options.c2, options.max_iterations)
         if without is not None:
             settings = replace(settings, delta=_FOLD_DELTA)
@@ -107,11 +111,11 @@ class Problem:
             return learn(self.graph, design, layout, settings, threads, report)
 
     @cached_property
-    def batches(self) -> list[tuple[int, list[Batch]]]:
+    def batches(self) -> list[tuple[int, Batches]]:
         """Each fold's, so that the trainings can share them."""
         fold_of = self.corpus.fold_of
         folds = np.unique(fold_of[self.design.bounds[:-1]]).tolist()
-        return [(fold, batches_of(self.design, self.usable & (fold_of == fold))) for fold in folds]
+        return [(fold, Batches.of(self.design, self.usable & (fold_of == fold))) for fold in folds]
 
     def _weighted_pairs(self, counts: Matrix, with_unseen: bool) -> Matrix:
         """The (feature, column) pairs that get a weight, given how often each was seen. A frequent
@@ -122,7 +126,7 @@ class Problem:
             return counts
         columns = counts.shape[1]
         is_frequent = sparse.csr_array(counts.sum(axis=1)[:, None] >= max(columns / 2, _FREQUENT))
-        return counts + is_frequent @ sparse.csr_array(np.ones((1, columns), np.float32))
+        return counts.astype(bool) + is_frequent @ sparse.csr_array(np.ones((1, columns), bool))
 
     @cached_property
     def _may_be_kept(self) -> NDArray[np.bool_]:

@@ -13,14 +13,11 @@ from picrf._stages.tagger.corpus import FEWEST_ENTITIES, FEWEST_SEQUENCES, Corpu
 from picrf._stages.tagger.features import extractor_for
 from picrf._stages.tagger.folds import CANDIDATE_THRESHOLD, HeldOut, learn_with_folds
 from picrf._stages.tagger.inheritance import inherit
-from picrf._stages.tagger.problem import Problem
+from picrf._stages.tagger.problem import SMALLEST_WEIGHT, Problem
 from picrf._stages.tagger.stage import Tagger
 from picrf._stages.tagger.tuning import tuned
 from picrf._stages.tagger.unlabelled import chosen_texts
 from picrf._stages.training import Training
-
-_SMALLEST_WEIGHT = 0.03
-"""Smaller ones are half of a model, and nothing of its accuracy."""
 
 
 def fit(training: Training) -> Tagger:
@@ -29,6 +26,7 @@ def fit(training: Training) -> Tagger:
     extractor = extractor_for(training)
     unlabelled = chosen_texts(training) if training.options.teacher else []
     corpus = Corpus.of(training, unlabelled)
+    del training.tokens  # The corpus has them too, and memory is at its peak from here on.
     if not corpus.can_hold_out:
         _go_without_folds(training)
     elif training.options.min_documents is None and not corpus.min_documents.document_of.any():
@@ -57,7 +55,7 @@ def fit(training: Training) -> Tagger:
     if inheritance:
         features, learned = inheritance.folded(graph, features, learned)
     if inheritance or not training.options.converge:
-        learned = learned.pruned(_SMALLEST_WEIGHT)
+        learned = learned.pruned(SMALLEST_WEIGHT)
 
     training.summary = learned.summary
     training.record["training"] = asdict(learned.summary)
@@ -75,7 +73,9 @@ def _learn(problem: Problem, training: Training) -> Learned:
     options, threads = training.options, training.threads
     if not options.calibrate:
         return problem.learn(options, threads)
-    if not (both := learn_with_folds(problem, options, threads, _candidate_threshold(training))):
+    may_converge = training.asked.converge is None and not options.converge
+    both = learn_with_folds(problem, options, threads, _candidate_threshold(training), may_converge)
+    if not both:
         log.info("A few passes fit these notes poorly, so training goes on to convergence.")
         training.choose(converge=True)
         return _learn(problem.for_lbfgs(), training)
@@ -106,5 +106,7 @@ def _go_without_folds(training: Training) -> None:
             raise PicrfError(f"{flag(name)} needs {needs}. Annotate more, or leave it out.")
     if training.options.calibrate:
         log.info(f"The reranker and calibration are off: they need {needs}.")
+    training.choose(evidence=False, calibrate=False)
     # No fold can show whether AdaGrad underfits, and so small a corpus converges at once.
-    training.choose(evidence=False, calibrate=False, converge=True)
+    if training.asked.converge is None:
+        training.choose(converge=True)

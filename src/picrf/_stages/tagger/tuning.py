@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from picrf._options import Options
 from picrf._progress import log
-from picrf._stages.tagger.folds import cross_validate
+from picrf._stages.tagger.folds import held_out_f1
 from picrf._stages.tagger.problem import Problem
 
 _C2 = (0.03, 0.1, 0.3, 1.0, 3.0)
@@ -17,8 +17,8 @@ def tuned(problem: Problem, options: Options, threads: int) -> Options:
 
     def best_of(penalties: list[tuple[float, float]]) -> tuple[float, float]:
         for c1, c2 in penalties:
-            held = cross_validate(problem, replace(options, c1=c1, c2=c2), threads, "Tuning", None)
-            scores[c1, c2] = 2 * held.are_right.sum() / (len(held.spans) + held.entities)
+            tried = replace(options, c1=c1, c2=c2)
+            scores[c1, c2] = held_out_f1(problem, tried, threads, "Tuning", None)
             log.info(f"c1 = {c1:g}, c2 = {c2:g}: held-out F1 {scores[c1, c2]:.4f}")
         return max(scores, key=scores.__getitem__)
 

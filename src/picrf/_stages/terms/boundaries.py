@@ -74,6 +74,8 @@ def cross_words(tokens: Tokens, runs: I32s) -> NDArray[np.bool_]:
     `위 염` in `위 염증`, and `전 당뇨` in `3년 전 당뇨`."""
     first, last = runs[:, 0], runs[:, 1]
     is_syllable = ALPHABET.kind[tokens.codes[tokens.starts[runs[:, :2]]]] == SYLLABLE
+    if not is_syllable.any():
+        return is_syllable[:, 0]
     is_parted = tokens.gaps[np.column_stack([np.minimum(first + 1, last), last])] != JOINED
     crosses = (first < last) & (is_syllable & is_parted).any(axis=1)
     if crosses.any():

@@ -4,9 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from picrf._stages.concepts.modifiers import Reading, as_head, heads_of, readings_of
+from picrf._stages.concepts.modifiers import (
+    Reading,
+    as_head,
+    heads_of,
+    may_be_shortened,
+    shorter_readings,
+)
 from picrf._stages.concepts.rows import DOUBT, Row, built_in_rows, items_of
 from picrf._stages.concepts.spelling import key_of
 from picrf._stages.type_names import types_meant_by
@@ -56,6 +62,9 @@ class Lexicon:
         """For an entity's text and type. Notes repeat their names, so the answers are kept."""
         self._meaning_of_head = lru_cache(2**14)(self._read_head)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lexicon, (self.own_rows,)
+
     def concepts_named(self, name: str) -> tuple[str, ...]:
         """All that a user may mean by a name, in any spelling. A concept's own name means it."""
         senses = self._senses.get(key_of(name), ())
@@ -104,7 +113,9 @@ class Lexicon:
         if len(text) > _LONGEST_NAME:
             return NO_MEANING
         text = " ".join(text.split())
-        for reading in readings_of(text):
+        if senses := self._senses_of(text):
+            return _chosen(senses, text, types_meant_by(entity_type))
+        for reading in shorter_readings(text) if may_be_shortened(text) else ():
             if meaning := self._read(reading, entity_type):
                 return meaning
         for head in heads_of(text):
@@ -113,19 +124,22 @@ class Lexicon:
         return self._combination(text, entity_type)
 
     def _read_head(self, head: str, entity_type: str) -> Meaning | None:
-        return self._read(as_head(head), entity_type)
+        return self._read(as_head(head), entity_type) if self._senses_of(head) else None
+
+    def _senses_of(self, name: str) -> list[Sense] | None:
+        senses = self._senses.get(key_of(name))
+        if not senses and len(name) == _SHORT_PLURAL and name.endswith("s"):
+            return self._senses.get(key_of(name[:-1]))
+        return senses
 
     def _read(self, reading: Reading, entity_type: str) -> Meaning | None:
         """None if the reading is no name, or none that fits."""
-        name = reading.name
-        senses = self._senses.get(key_of(name))
-        if not senses and len(name) == _SHORT_PLURAL and name.endswith("s"):
-            senses = self._senses.get(key_of(name[:-1]))
+        senses = self._senses_of(reading.name)
         if senses and reading.limits:
             senses = [sense for sense in senses if reading.fits(sense[1].concept, sense[1].type)]
         if not senses:
             return None
-        meaning = _chosen(senses, name, types_meant_by(entity_type))
+        meaning = _chosen(senses, reading.name, types_meant_by(entity_type))
         return meaning._replace(row=None) if reading.is_broader else meaning
 
     def _combination(self, text: str, entity_type: str) -> Meaning:
