@@ -2,8 +2,8 @@
 
     python -m benchmarks.command [ROW...] [--repeats N] [--folder DIR]
 
-Run it from the checkout, on Linux, with the machine idle. `serial` needs py-spy, and `medspacy`
-needs medspaCy. The sides of a ratio take turns, and the result is the median of their ratios.
+Run it from the checkout, on Linux, with the machine idle. `medspacy` needs medspaCy.
+The sides of a ratio take turns, and the result is the median of their ratios.
 """
 
 import argparse
@@ -13,23 +13,36 @@ import os
 import subprocess
 import sys
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from multiprocessing import get_context
+from operator import truediv
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+
+from pyarrow.parquet import ParquetWriter
 
 import picrf
 from benchmarks import million
 from benchmarks.corpora import DATA, FIVE_TYPES, Inputs
 from benchmarks.speed.report import machine
 from picrf._demo import training_notes
+from picrf._io.notes.files import Notes
+from picrf._io.notes.options import NoteOptions
+from picrf._job.job import Job
+from picrf._outputs.formats import Output, format_of
+from picrf._runtime.processes import ProcessPool
 
 RELEASE = "268d19d"
 """The commit of version 0.2."""
 COPIES = 10
+MEDSPACY_NOTES = 5000
 OUTPUTS = {"CSV": "csv", "Parquet": "parquet", "JSON Lines": "jsonl"}
 CORES = 16
 
@@ -75,6 +88,15 @@ class Bench:
     def one_note(self) -> Path:
         return self.table("one.csv", ("id", "text"), enumerate(self.texts[:1]))
 
+    @cached_property
+    def release(self) -> Path:
+        """The source tree of version 0.2."""
+        command = ["git", "archive", f"--prefix={RELEASE}/", RELEASE, "src"]
+        if not self.path(RELEASE).exists():
+            archive = subprocess.check_output(command, cwd=_ROOT)
+            subprocess.run(["tar", "-x"], input=archive, cwd=self.inputs.folder, check=True)
+        return self.path(RELEASE)
+
     def tag(self, notes: Path, output: str, threads: int) -> tuple[object, ...]:
         return ("tag", self.model, notes, "-o", self.path(output), "--threads", threads)
 
@@ -102,32 +124,44 @@ def formats(bench: Bench) -> Iterator[Row]:
 
 
 def serial(bench: Bench) -> Iterator[Row]:
-    """What cannot run in parallel: all that is done in order (reading, the journal, the file), and
-    whatever holds the GIL within a chunk's work. Amdahl's law gives the gain from more cores."""
-    every, holding = (_samples(bench, flag) for flag in ("--idle", "--gil"))
-    share = (every["in order"] + holding["chunk"]) / every.total()
-    parts = f"{every['in order'] / every.total():.1%} in order"
+    """What more cores cannot share: all that the first process does when it tags nothing itself.
+    That is reading, passing chunks to a worker and back, the journal and the file. Parquet's
+    encoder is left out, as it runs beside all that, without the GIL, and in less time."""
+    output, runs = bench.path("out.parquet"), []
+    for _ in range(bench.repeats):
+        with get_context("spawn").Pool(1) as fresh:
+            runs.append(fresh.apply(_own_time, (bench.model, bench.notes, output)))
+    own, whole = map(list, zip(*runs, strict=True))
+    share = median(map(truediv, own, whole))
     yield (
-        "Share of CSV to CSV that is serial",
-        f"{share:.1%}",
-        f"{parts}, {holding['chunk'] / every.total():.1%} under the GIL",
+        "CPU time of CSV to Parquet that is serial",
+        f"{_shown(own)}, {share:.1%}",
+        f"All of it, {_shown(whole)}",
         f"{1 / (share + (1 - share) / CORES):.1f}× on {CORES} cores, predicted",
     )
+
+
+def first_run(bench: Bench) -> Iterator[Row]:
+    """One note, with no compiled code on disk. Version 0.2 has no starter."""
+    note, ours, theirs = bench.path("first.txt"), [], []
+    note.write_text("고혈압으로 amlodipine 5 mg 복용 중. No fever. Hb 9.2 g/dL", "utf-8")
+    older = _ROOT / "tests" / "model" / "saved" / "format-2.picrf"
+    for _ in range(bench.repeats):
+        for times, model, tree in ((ours, "starter", _ROOT), (theirs, older, bench.release)):
+            with TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+                times.append(_timed(*_PICRF, "tag", model, note, tree=tree))
+    work, result = "The first `picrf tag`, compiling included", f"{_ratio(ours, theirs)} as long"
+    yield work, _shown(ours), f"Version 0.2, {_shown(theirs)}", result
 
 
 def short_notes(bench: Bench) -> Iterator[Row]:
     """Whole processes, once. Each side trains its own default model on the demo's notes."""
     count = bench.short_notes
-    notes, corpus, release = map(bench.path, ("short.jsonl", "demo.jsonl", RELEASE))
+    notes, corpus = map(bench.path, ("short.jsonl", "demo.jsonl"))
     million.write_notes(notes, count)
     picrf.write(training_notes(), corpus)
-    if not release.exists():
-        archive = subprocess.check_output(
-            ["git", "archive", f"--prefix={RELEASE}/", RELEASE, "src"], cwd=_ROOT
-        )
-        subprocess.run(["tar", "-x"], input=archive, cwd=release.parent, check=True)
     times, model, output = [], bench.path("demo.picrf"), bench.path("short-out.jsonl")
-    for tree in (_ROOT, release):
+    for tree in (_ROOT, bench.release):
         _timed(*_PICRF, "train", corpus, "-o", model, tree=tree)
         os.sync()  # Or the run would wait for earlier files to reach the disk.
         _remove(output)
@@ -139,27 +173,33 @@ def short_notes(bench: Bench) -> Iterator[Row]:
 
 
 def medspacy(bench: Bench) -> Iterator[Row]:
-    """From MACCROBAT-5's training mentions as a list of terms to a table with qualifiers, once and
-    on one thread. picrf's time is that of `assemble` and `tag --wide` together."""
+    """From MACCROBAT-5's training mentions as a list of terms to a table with qualifiers, on one
+    thread. picrf's time is that of `assemble` and `tag --wide` together."""
     labels = {
         " ".join(entity.text.lower().split()): entity.label
         for document in bench.inputs.documents("MACCROBAT-5", "train")
         for entity in document.entities
         if entity.label in FIVE_TYPES and len(entity.text) > 2 and not entity.fragments
     }
-    terms, texts = bench.table("terms.csv", ("term", "label"), labels.items()), bench.texts[::8]
+    terms = bench.table("terms.csv", ("term", "label"), labels.items())
+    texts = (bench.texts * 2)[: len(bench.texts) if bench.inputs.quick else MEDSPACY_NOTES]
     notes = bench.table("fewer.csv", ("id", "text"), enumerate(texts))
     model, tables = bench.path("terms.picrf"), [bench.path("ours.csv"), bench.path("theirs.csv")]
     assemble = (*_PICRF, "assemble", "--always", terms, "-o", model)
     _timed(*assemble)  # In case there is anything to compile.
-    ours = _timed(*assemble)
-    ours += _timed(*_PICRF, "tag", model, notes, "-o", tables[0], "--wide", "--threads=1")
-    theirs = _timed(sys.executable, "-m", "benchmarks.medspacy_job", terms, notes, tables[1])
+    tag = (*_PICRF, "tag", model, notes, "-o", tables[0], "--wide", "--threads=1")
+    ours, theirs = [], []
+    for repeat in range(bench.repeats):
+        _remove(tables[0])
+        ours.append(_timed(*assemble) + _timed(*tag))
+        if repeat == bench.repeats // 2:  # Once, as it takes minutes.
+            job = sys.executable, "-m", "benchmarks.medspacy_job"
+            theirs.append(_timed(*job, terms, notes, tables[1]))
     yield (
         f"{len(labels):,} terms and their qualifiers in {len(texts):,} notes, whole job",
-        f"{_shown([ours])}, {_rows_in(tables[0]):,} rows",
-        f"medspaCy, {_shown([theirs])}, {_rows_in(tables[1]):,} rows",
-        f"{_ratio([theirs], [ours])} faster",
+        f"{_shown(ours)}, {_rows_in(tables[0]):,} rows",
+        f"medspaCy, {_shown(theirs)}, {_rows_in(tables[1]):,} rows",
+        f"{_ratio(theirs * len(ours), ours)} faster",
     )
 
 
@@ -180,6 +220,7 @@ def resume(bench: Bench) -> Iterator[Row]:
 ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "formats": formats,
     "serial": serial,
+    "first-run": first_run,
     "million": short_notes,
     "medspacy": medspacy,
     "resume": resume,
@@ -194,29 +235,35 @@ def _tag_many(path: Path, texts: list[str]) -> tuple[float, int]:
     return time.perf_counter() - began, entities
 
 
-def _samples(bench: Bench, flag: str) -> Counter[str]:
-    """py-spy's samples of a run on one thread, less those of imports and of loading kernels."""
-    profile = bench.path("profile.txt")
-    _remove(bench.path("out.csv"))
-    spy = (Path(sys.executable).with_name("py-spy"), "record", flag, "--nonblocking")
-    _timed(
-        *spy,
-        "-f",
-        "raw",
-        "-r",
-        200,
-        "-o",
-        profile,
-        "--",
-        *_PICRF,
-        *bench.tag(bench.notes, "out.csv", 1),
-    )
-    counts: Counter[str] = Counter()
-    for line in profile.read_text("utf-8").splitlines():
-        stack, count = line.rsplit(" ", 1)
-        if "Job.run " in stack and "importlib" not in stack and ".ready " not in stack:
-            counts["chunk" if "Job._tag " in stack else "in order"] += int(count)
-    return counts
+def _own_time(model: Path, notes: Path, output: Path) -> tuple[float, float]:
+    """This process's CPU seconds for a job: when a worker tags every chunk, and when it does."""
+
+    def seconds(threads: int) -> float:
+        _remove(output)
+        wanted = Output(*format_of(output, None))
+        job = Job(model, Notes([notes], NoteOptions()), wanted, None, threads)
+        began = time.process_time()
+        job.run(output, None)
+        return time.process_time() - began
+
+    def by_one_worker(work: Any, chunks: Iterator[Any], *_: object) -> Iterator[Any]:
+        first = next(chunks)
+        with ProcessPool(work, first, 1) as pool:
+            yield from (pool.submit(work, chunk).result() for chunk in chain([first], chunks))
+
+    def encode(*arguments: Any, real: Any = ParquetWriter.write_table) -> None:
+        began = time.thread_time()
+        real(*arguments)
+        encoding.append(time.thread_time() - began)
+
+    encoding: list[float] = []
+    picrf.load(model).tag("Fever was treated with aspirin 100 mg.")
+    whole = seconds(1)
+    with (
+        patch("picrf._job.job.map_on_cores", by_one_worker),
+        patch.object(ParquetWriter, "write_table", encode),
+    ):
+        return seconds(2) - sum(encoding), whole
 
 
 def _timed(*command: object, tree: Path = _ROOT) -> float:
@@ -256,7 +303,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.command", description=__doc__)
     add = parser.add_argument
     add("rows", nargs="*", help=f"any of {', '.join(ROWS)}; by default all")
-    add("--repeats", type=int, default=3, metavar="N", help="runs of formats (default 3)")
+    add("--repeats", type=int, default=3, metavar="N", help="runs of a row (default 3)")
     add("--notes", type=int, default=1_000_000, metavar="N", help="for the row million")
     add("--quick", action="store_true", help="use a twentieth of each corpus, as a smoke test")
     add("--data", type=Path, default=DATA, help="the folder of the corpora")

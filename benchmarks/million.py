@@ -48,7 +48,7 @@ def start(*arguments: object) -> subprocess.Popen[bytes]:
 
 
 def run(*arguments: object) -> Usage:
-    """The peak counts this process's too, which is why this one never imports Numba."""
+    """The peak is that of the largest process. This one counts too, so it never imports Numba."""
     began, process = time.perf_counter(), start(*arguments)
     _, status, usage = os.wait4(process.pid, 0)
     if process.wait() or status:

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,11 @@ def test_no_second_compiler_starts_where_the_executable_is_the_users_program(
     assert not started
 
 
+def with_a_hole(data):
+    third = len(data) // 3
+    return data[:third] + bytes(third) + data[2 * third :]
+
+
 def test_a_kernel_is_compiled_again_when_its_code_or_its_cache_changes_and_only_then(tmp_path):
     (tmp_path / "helpers.py").write_text("""
 from picrf._runtime.jit import helper
@@ -91,9 +97,9 @@ print(next_scaled(1), end="")
     assert run_after("helpers.py", "old words", "new words") == "4"
     assert run_after("helpers.py", "FACTOR = 2", "FACTOR = 3") == "compiled 6"
     assert run_after("helpers.py", "FACTOR *", "FACTOR +") == "compiled 5"
-    for suffix in ("nbc", "nbi"):
+    for suffix, damage in product(("nbc", "nbi"), (lambda data: b"", with_a_hole)):
         for file in tmp_path.rglob(f"*.{suffix}"):
-            file.write_bytes(b"")
+            file.write_bytes(damage(file.read_bytes()))
         assert run_after("kernels.py", "", "") == "compiled 5"
     assert run_after("kernels.py", "", "") == "5"
 

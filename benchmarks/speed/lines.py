@@ -44,7 +44,6 @@ def _agreement(ours: str, theirs: str) -> float:
 
 FASTER = Comparison(lambda a, b: b / a, "{:.1f}× as fast")
 RATIO = Comparison(lambda a, b: a / b, "{:.2f}×")
-ALONE = Comparison(lambda a, b: a, "")
 COUNT_GAP = Comparison(lambda a, b: a - b, "{:+,.0f}")
 F1_GAP = Comparison(lambda a, b: a - b, "{:+.4f}")
 LOSS_GAP = Comparison(lambda a, b: a / b - 1, "{:+.3%}")

@@ -1,10 +1,8 @@
 """picrf's jobs."""
 
-import os
 import string
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -76,7 +74,7 @@ def optimise(run: Run, corpus: str, threads: int, tighter: int = 1) -> Figures:
 def whole_process(run: Run, corpus: str) -> Figures:
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in _LIKE_CRFSUITE.items()]
     flags += ["--keep-tokens", "--threads=2", "-o", str(run.folder / "process.picrf")]
-    return {"process": _timed(*_PICRF, "train", run.column_file(corpus, "train"), *flags)[0]}
+    return {"process": _timed(*_PICRF, "train", run.column_file(corpus, "train"), *flags)}
 
 
 def train(run: Run, corpus: str, threads: int) -> Figures:
@@ -94,9 +92,9 @@ def tag(run: Run, threads: int, cues: bool = True) -> Figures:
     return {**_tagging(run, iter(texts), threads, cues), "tokens": len(tokenize(texts))}
 
 
-def tag_notes(run: Run) -> Figures:
+def tag_notes(run: Run, cues: bool = True) -> Figures:
     texts = [document.text for document in run.documents("MACCROBAT", "train", "test")]
-    model = _cold_model(run)
+    model = _cold_model(run, cues)
     meter = Meter()
     for text in texts:
         model.tag(text)
@@ -147,18 +145,7 @@ def tag_at_scale(run: Run, copies: int, long_sequence: bool) -> Figures:
 def start_up(run: Run) -> Figures:
     note = run.folder / "note.txt"
     note.write_text(run.documents("MACCROBAT", "test")[0].text, "utf-8")
-    return {"seconds": _timed(*_PICRF, "tag", run.folder / "MACCROBAT-5.picrf", note)[0]}
-
-
-def first_run(run: Run) -> Figures:
-    """Tag a note with the starter, with no compiled code on disk, and then again."""
-    note = run.folder / "first.txt"
-    note.write_text("고혈압으로 amlodipine 5 mg 복용 중. No fever. Hb 9.2 g/dL", "utf-8")
-    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
-        seconds, messages = _timed(*_PICRF, "tag", "starter", note)
-        _, later = _timed(*_PICRF, "tag", "starter", note)
-    silent, again = "Compiling" not in messages, "Compiling" in later
-    return {"seconds": seconds, "silent": int(silent), "later": int(again)}
+    return {"seconds": _timed(*_PICRF, "tag", run.folder / "MACCROBAT-5.picrf", note)}
 
 
 def _cold_model(run: Run, cues: bool = True) -> picrf.Model:
@@ -190,10 +177,10 @@ def _with_a_long_sequence(documents: list[Document], run: Run) -> list[Document]
     return [Document("long", text, entities), *documents[count:]]
 
 
-def _timed(*command: object) -> tuple[float, str]:
-    """The seconds that a process takes, and its messages."""
+def _timed(*command: object) -> float:
+    """The seconds that a process takes."""
     began = time.perf_counter()
     result = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8")
     if result.returncode:
         sys.exit(result.stderr)
-    return time.perf_counter() - began, result.stderr
+    return time.perf_counter() - began

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from benchmarks.speed.lines import (
     AGREEMENT,
-    ALONE,
     COUNT_GAP,
     F1_GAP,
     FASTER,
@@ -30,7 +29,6 @@ def rows(peer_folds: int) -> dict[str, list[Line]]:
         "tag": _tag(),
         "note": _note(),
         "start-up": _start_up(),
-        "first-run": _first_run(),
         "iteration": _iteration(),
         "train": _train(),
         "scale": _scale(),
@@ -80,6 +78,8 @@ def _tag() -> Iterator[Line]:
 def _note() -> Iterator[Line]:
     ours = Job("ours.tag_notes", needs=(_OUR_TAGGER,))
     peer = Job("theirs.tag_notes", peer=True, needs=(_THEIR_TAGGER,))
+    plain = Job("ours.tag_notes", (False,), needs=(_OUR_TAGGER,))
+    yield Line("Tag MACCROBAT, a note a call, --no-cues", "seconds", plain, peer, FASTER)
     yield Line("Tag MACCROBAT, a note a call", "seconds", ours, peer, FASTER)
 
 
@@ -87,13 +87,6 @@ def _start_up() -> Iterator[Line]:
     ours, peer = Job("ours.start_up", needs=(_OUR_TAGGER,)), Job("theirs.start_up", peer=True)
     title = "`picrf tag` on one note, against a trivial Numba script"
     yield Line(title, "seconds", ours, peer, RATIO)
-
-
-def _first_run() -> Iterator[Line]:
-    job = Job("ours.first_run", slow=True)
-    yield Line("First run, compiling included", "seconds", job, None, ALONE)
-    yield Line("First runs that did not say so", "silent", job, None, ALONE)
-    yield Line("Second runs that compiled", "later", job, None, ALONE)
 
 
 def _iteration() -> Iterator[Line]:

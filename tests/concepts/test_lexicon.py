@@ -1,5 +1,8 @@
+import random
+
 import pytest
 
+from picrf._stages.concepts import modifiers
 from picrf._stages.concepts.lexicon import built_in_lexicon
 from picrf._stages.concepts.own_rows import check_rows
 from picrf._stages.concepts.rows import DOUBT, built_in_rows, cells_of, items_of
@@ -29,6 +32,18 @@ def test_each_sure_name_leads_to_its_own_concept():
 def test_modifiers_name_only_concepts_and_types():
     named = {each for _, concepts, *_ in cells_of("modifiers.tsv") for each in items_of(concepts)}
     assert named - {"*", *FIVE_TYPES, *LEXICON.rows} == set()
+
+
+def test_the_quick_look_at_a_texts_words_loses_no_reading(monkeypatch):
+    choose, rows = random.Random(0), list(cells_of("modifiers.tsv"))
+    words = [word for *_, before, after in rows for word in items_of(f"{before}|{after}")]
+    words += ["pain", "Rash", "CT", "x", "OF", "in the", "5mg", "10 Units", "2%"] * 100
+    parts = ([choose.choice(words) for _ in range(choose.randint(1, 3))] for _ in range(3000))
+    texts = [choose.choice([" ", " ", "-", ", ", ". "]).join(some) for some in parts]
+    screened = [list(modifiers.shorter_readings(text)) for text in texts]
+    assert 100 < sum(map(modifiers.may_be_shortened, texts)) < len(texts) - 100
+    monkeypatch.setattr(modifiers, "may_be_shortened", lambda text: True)
+    assert screened == [list(modifiers.shorter_readings(text)) for text in texts]
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,12 @@ from picrf._crf.design import Design
 from picrf._crf.graph import build_graph
 from picrf._crf.layout import lay_out
 from picrf._crf.objective import Objective
+from picrf._crf.sums import Sparse, Terms, add_gradient, sum_terms
 from picrf._crf.tags import Scheme
 from picrf._crf.training import learn
+from picrf._optimize.adagrad import adagrad_step
 from picrf._optimize.lbfgs import Settings
+from picrf._runtime.simd import table
 from picrf._runtime.threads import ThreadPool
 
 
@@ -71,3 +74,34 @@ def test_rows_that_are_made_anew_for_each_step_give_the_same_weights(monkeypatch
     assert [bool(batches.each[0].kept_rows) for batches in (kept, remade)] == [True, False]
     one, other = (stochastic.descend(graph, design, layout, b, 2.0, 2) for b in (kept, remade))
     assert (one.feature_weights != other.feature_weights).nnz == 0
+
+
+def weighted_pairs(choose, features=60, columns=37):
+    """From features with one weight to features with all, which go by SIMD vectors."""
+    has_weight = choose.random((features, columns)) < np.linspace(0.05, 1.3, features)[:, None]
+    return sparse.csr_array(has_weight * choose.normal(size=has_weight.shape), dtype=np.float32)
+
+
+def test_sums_and_gradients_are_the_matrix_products():
+    choose = np.random.default_rng(0)
+    pairs, rows = weighted_pairs(choose), np.arange(9, dtype=np.int32)
+    values = sparse.random_array((9, 60), density=0.4, format="csr", dtype=np.float32, rng=choose)
+    terms = Terms(*map(Sparse.of, (sparse.csr_array((9, 0)), values, pairs)))
+    emissions, gradient = table(9, 37), np.zeros_like(pairs.data)
+    sum_terms(terms, rows, table(0, 37), pairs.data, emissions)
+    np.testing.assert_allclose(emissions[:, :37], (values @ pairs).toarray(), atol=1e-5)
+    add_gradient(terms, rows, table(0, 37), gradient, emissions)
+    np.testing.assert_allclose(gradient, (values.T @ emissions)[pairs.nonzero()], atol=1e-4)
+
+
+def test_a_step_follows_the_formula_and_leaves_other_groups_alone():
+    choose = np.random.default_rng(0)
+    bounds, groups = weighted_pairs(choose).indptr.view(np.uint32), np.uint32([59, 3, 30, 57])
+    weights, gradient, squares = choose.uniform(0.1, 1, (3, bounds[-1])).astype(np.float32)
+    penalties, group_of = choose.random(60, np.float32), np.arange(60).repeat(np.diff(bounds))
+    moves = np.isin(group_of, groups)
+    slopes = moves * (gradient + penalties[group_of] * weights)
+    sums = squares + slopes**2
+    expected = weights - 0.1 * slopes / np.sqrt(sums), gradient * ~moves, sums
+    adagrad_step(bounds, groups, penalties, 0.1, weights, gradient, squares)
+    np.testing.assert_allclose((weights, gradient, squares), expected, atol=1e-6)

@@ -18,7 +18,7 @@ from picrf._stages.reranker import scoring
 from picrf._stages.reranker.describing import notes_of
 from picrf._stages.reranker.feature_table import span_features
 from picrf._stages.reranker.lexicon import Lexicon
-from picrf._stages.reranker.span_features import GROUPS, LATEST, NAMES, VERSIONS
+from picrf._stages.reranker.span_features import GROUPS, LATEST, NAMES, VERSIONS, P
 from picrf._text.tokens import tokenize
 
 
@@ -193,7 +193,7 @@ def test_neighbours_in_a_list_are_of_one_sentence():
 def test_the_threshold_is_half_the_held_out_f1_and_at_least_a_third():
     choose = random.Random(0)
     clear = [note(f"She took [drug d{n}x] daily and [drug e{n}] too.", n) for n in range(120)]
-    by_chance = [note(choose.choice(["[drug d] ", "d "]) + "x" * n, n) for n in range(1, 500)]
+    by_chance = [note(choose.choice(["[drug d] ", "d ", "d "]) + "x" * n, n) for n in range(1, 500)]
     thresholds = [reranker_of(corpus).decision_threshold for corpus in (clear, by_chance)]
     assert thresholds == pytest.approx([1 / 2, 1 / 3])
 
@@ -245,3 +245,19 @@ def test_tuning_trains_with_the_penalties_that_scored_best(notes, caplog):
     assert tried[f"c1 = {c1:g}, c2 = {c2:g}"] == max(tried.values())
     again = picrf.train(notes, features="set2", c1=c1, c2=c2, threads=1)
     assert model.tag(notes[0]) == again.tag(notes[0])
+
+
+def test_a_particle_left_out_is_told_from_text_that_runs_on():
+    texts = ["복통이 있음", "복통이있어서내원함", "두통은 없음", "상복통 있음", "복통 있음"]
+    tokens = tokenize(texts)
+    firsts = tokens.note_bounds[:-1] + np.int32([0, 0, 0, 1, 0])
+    spans = np.column_stack([firsts, firsts + 1, 0 * firsts])
+    notes, lexicon, _ = given(tokens, spans[:0], LATEST)
+    edges = np.int32([[P.head, P.tail]])
+    keys = span_features(notes, lexicon, edges, spans, np.full(5, 0.5)).sparse[:, 0].tolist()
+    assert [keys.index(key) for key in keys] == [0, 1, 0, 3, 4]
+
+
+def test_by_default_a_conjunction_of_one_note_gets_no_weight(training):
+    sizes = [len(reranker_of(training, min_documents=n).conjunctions.keys) for n in (None, 1)]
+    assert sizes[0] < len(training) < sizes[1]

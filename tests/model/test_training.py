@@ -300,3 +300,8 @@ def test_one_decisive_feature_gets_its_weight_by_default(count):
     model = picrf.train(cued(count, seed=0), threads=1)
     assert model.options.converge
     assert picrf.evaluate(model, list(cued(200, seed=1))).f1 > (0.95 if count > 50 else 0.3)
+
+
+def test_no_converge_is_obeyed_even_for_a_corpus_too_small_for_folds(notes):
+    chosen = [train(notes[:2], converge=given).options.converge for given in (None, False)]
+    assert chosen == [True, False]

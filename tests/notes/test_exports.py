@@ -130,7 +130,8 @@ class TestMarkup:
         first, rtf, html, last = read(jsonl(*({"text": note} for note in notes)))
         assert (first, last) == (("a-1", "a"), ("a-4", "c"))
         assert "line 2: the note's RTF" in rtf
-        assert "line 3: the note's HTML" in html
+        # The libxml2 in lxml's wheels for Windows has no limit on depth, and reads it whole.
+        assert html == ("a-3", "b") or "line 3: the note's HTML" in html
 
 
 def attachment(text, kind="text/plain", encoding="utf-8"):

@@ -23,7 +23,7 @@ Corpora = Annotated[
     list[Path], typer.Argument(metavar="CORPUS...", help="Annotated files or folders.")
 ]
 Threads = Annotated[
-    int | None, typer.Option(help="How many threads to use. By default, one for each CPU.")
+    int | None, typer.Option(help="How many CPU cores to use. By default, all.")
 ]
 Threshold = Annotated[
     float | None, typer.Option(help="Drop entities whose confidence is under this.")

@@ -145,9 +145,12 @@ def _spelled(value: Any) -> str:
     return dumps(json_value(value)).decode() if is_json else spelled(value)
 
 
-def to_chunk(table: Table) -> bytes:
+def to_batch(table: Table) -> Any:
+    return pa.RecordBatch.from_arrays(list(map(plain, table.values())), list(table))
+
+
+def to_chunk(batch: Any) -> bytes:
     """In Arrow's own format, for the files that cannot be appended to."""
-    batch = pa.RecordBatch.from_arrays(list(map(plain, table.values())), list(table))
     with pa.ipc.new_stream(chunk := pa.BufferOutputStream(), batch.schema) as stream:
         stream.write_batch(batch)
     return chunk.getvalue().to_pybytes()

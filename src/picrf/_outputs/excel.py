@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any, BinaryIO
 
 from picrf._errors import needs_extra
-from picrf._outputs.entity_table import TableWriter, from_chunk, to_chunk
+from picrf._outputs.entity_table import TableWriter, from_chunk, to_batch, to_chunk
 from picrf._outputs.tagged import Tagged
 from picrf._outputs.writer import scratch_folder
 from picrf._progress import log
@@ -27,7 +27,7 @@ _TIME_FORMATS = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:
 
 class Excel(TableWriter):
     def draft(self, tagged: Tagged, first: bool, losses: Counter[str]) -> bytes:
-        return to_chunk(self.table(tagged, losses))
+        return to_chunk(to_batch(self.table(tagged, losses)))
 
     def write_stream(self, chunks: Iterable[bytes], file: BinaryIO) -> None:
         write_table(map(from_chunk, chunks), file, "entities")

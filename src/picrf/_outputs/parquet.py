@@ -3,13 +3,14 @@
 import io
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
 from picrf._outputs.columns import TEXT
-from picrf._outputs.entity_table import TableWriter, common_type, from_chunk, to_chunk
+from picrf._outputs.entity_table import TableWriter, common_type, from_chunk, to_batch, to_chunk
 from picrf._outputs.tagged import Tagged
 from picrf._outputs.writer import scratch_folder
 
@@ -18,14 +19,19 @@ _GROUP_ROWS = 32_768
 
 class Parquet(TableWriter):
     def draft(self, tagged: Tagged, first: bool, losses: Counter[str]) -> bytes:
-        return to_chunk(self.table(tagged, losses))
+        batch = to_batch(self.table(tagged, losses))
+        return to_chunk(batch if self._has_open_types else _cast(batch, batch.schema.types))
 
     def write_stream(self, chunks: Iterable[bytes], file: BinaryIO) -> None:
-        if self.output.wide and self.output.meta_names:
-            batches = _in_common_types(chunks, file)
-        else:
-            batches = (_cast(batch, batch.schema.types) for batch in map(from_chunk, chunks))
+        batches = (
+            _in_common_types(chunks, file) if self._has_open_types else map(from_chunk, chunks)
+        )
         write_table(batches, file, "entities")
+
+    @property
+    def _has_open_types(self) -> bool:
+        """Whether some columns are the notes' own, whose types only all the notes can settle."""
+        return self.output.wide and bool(self.output.meta_names)
 
 
 def write_table(batches: Iterable[Any], file: BinaryIO, name: str) -> None:
@@ -33,12 +39,20 @@ def write_table(batches: Iterable[Any], file: BinaryIO, name: str) -> None:
     group = [next(batches)]
     # Few confidences repeat, so a dictionary would only cost time.
     repeating = [each for each in group[0].schema.names if not each.endswith("confidence")]
-    with ParquetWriter(file, group[0].schema, use_dictionary=repeating) as writer:
+    with (
+        ParquetWriter(file, group[0].schema, use_dictionary=repeating) as writer,
+        ThreadPoolExecutor(1) as encoder,  # So that reading goes on while a row group is encoded.
+    ):
+        written = encoder.submit(int)
         for batch in batches:
             if sum(map(len, group)) >= _GROUP_ROWS:
-                writer.write_table(pa.Table.from_batches(group))
-                group = []
+                written.result()
+                written, group = (
+                    encoder.submit(writer.write_table, pa.Table.from_batches(group)),
+                    [],
+                )
             group.append(batch)
+        written.result()
         writer.write_table(pa.Table.from_batches(group))
 
 

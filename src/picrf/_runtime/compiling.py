@@ -15,7 +15,7 @@ _PARTS = {"_text": "the tokenizer", "_features": "the features", "_crf": "the CR
 
 def announce(module: str) -> None:
     """Name the part of picrf that a kernel's module belongs to, once."""
-    say_once("Compiling for this CPU. It happens once for each part, and can take a minute.")
+    say_once("Compiling for this CPU. It happens once for each part, and can take up to a minute.")
     if part := _part_of(module):
         say_once(f"Compiling {part}.")
 

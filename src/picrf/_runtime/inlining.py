@@ -1,7 +1,7 @@
 """Compiling a helper no further than the kernels that inline it need.
 
 Left to itself, Numba makes optimised machine code of each helper, which nothing ever calls, and
-does so again for each constant that the helper is passed. That is a third of a first run.
+does so again for each constant that the helper is passed.
 """
 
 from typing import Any
@@ -33,7 +33,7 @@ class _Compiler(Compiler):
         context = self.state.targetctx
         self.state.library = library = _LinkedOnly(context.codegen(), func.__qualname__)
         self.state.flags.no_compile = True
-        result = super().compile_extra(func)
+        result = super().compile_extra(func)  # type: ignore[no-untyped-call]
         # A caller finds a function's code under its entry point, for which any key will do.
         context.insert_user_function(library, result.fndesc, [library])
         return result._replace(entry_point=library)

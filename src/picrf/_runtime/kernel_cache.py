@@ -6,6 +6,7 @@ comment, and runs stale code after an edit to a helper or a constant in another 
 
 import functools
 import pickle
+import zlib
 from hashlib import sha256
 from numbers import Number
 from pathlib import Path
@@ -13,14 +14,31 @@ from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core import serialize
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 
 _SIMD = Path(__file__).with_name("simd.py")
 """Its operations write LLVM themselves, so every kernel depends on the whole module."""
 
 
+class _WithChecksum(CompileResultCacheImpl):
+    """Numba would run machine code that a crash has left with a hole in it."""
+
+    def reduce(self, cres: Any) -> tuple[int, bytes]:
+        data = serialize.dumps(super().reduce(cres))  # type: ignore[no-untyped-call]
+        return zlib.crc32(data), data
+
+    def rebuild(self, target_context: Any, payload: tuple[int, bytes]) -> Any:
+        checksum, data = payload
+        if zlib.crc32(data) != checksum:
+            raise pickle.UnpicklingError
+        return super().rebuild(target_context, pickle.loads(data))  # type: ignore[no-untyped-call]
+
+
 class KernelCache(FunctionCache):
     """Raises RuntimeError if no folder can be written."""
+
+    _impl_class = _WithChecksum
 
     def __init__(self, dispatcher: Any) -> None:
         # Numba names and dates a cache after a function. This one never moves or changes.
@@ -30,10 +48,10 @@ class KernelCache(FunctionCache):
         super().__init__(stand_in)  # type: ignore[no-untyped-call]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """A file that a full disk or a crash has cut short counts as missing."""
+        """A damaged file, which may fail to unpickle in any way, counts as missing."""
         try:
             return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
-        except (EOFError, pickle.UnpicklingError):
+        except Exception:
             self.flush()
             return None
 

@@ -50,10 +50,10 @@ def map_in_processes(
     items = iter(items)
     for first in islice(items, 1):
         yield work(first)
-        yield from map_in_order(work, items, processes, functools.partial(_Pool, work, first))
+        yield from map_in_order(work, items, processes, functools.partial(ProcessPool, work, first))
 
 
-class _Pool(ThreadPoolExecutor):
+class ProcessPool(ThreadPoolExecutor):
     """Each thread hands its items to a process of its own. If that process fails, the thread does
     the work itself, and so raises any error where the caller can see it."""
 
@@ -83,18 +83,19 @@ class _Pool(ThreadPoolExecutor):
     def _connect(self) -> None:
         """A thread takes no item until its process has loaded all that an item needs."""
         self._own.process = process = self._unclaimed.get()
-        with suppress(Exception):
+        try:
             process.stdin.write(self._pickled_work())
             _exchange(process, self._rehearsal)
-            return
-        self._dismiss()
+        except Exception:
+            self._dismiss()
 
     def _do(self, work: Callable[[Any], Any], item: Any) -> Any:
-        if process := self._own.process:
+        if self._own.process:
             with suppress(Exception):
-                return _exchange(process, item)
-            self._dismiss()
-        return None if self._is_closing else work(item)
+                return _exchange(self._own.process, item)
+        result = None if self._is_closing else work(item)
+        self._dismiss()
+        return result
 
     def _dismiss(self) -> None:
         process, self._own.process = self._own.process, None
