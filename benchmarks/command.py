@@ -10,6 +10,7 @@ import argparse
 import csv
 import filecmp
 import os
+import re
 import subprocess
 import sys
 import time
@@ -175,13 +176,13 @@ def short_notes(bench: Bench) -> Iterator[Row]:
 def medspacy(bench: Bench) -> Iterator[Row]:
     """From MACCROBAT-5's training mentions as a list of terms to a table with qualifiers, on one
     thread. picrf's time is that of `assemble` and `tag --wide` together."""
-    labels = {
-        " ".join(entity.text.lower().split()): entity.label
+    labels = {  # `x-ray` and `x ray` are one term, and may have only one label.
+        re.sub(r"[\s-]|'s", "", term := " ".join(entity.text.lower().split())): (term, entity.label)
         for document in bench.inputs.documents("MACCROBAT-5", "train")
         for entity in document.entities
         if entity.label in FIVE_TYPES and len(entity.text) > 2 and not entity.fragments
     }
-    terms = bench.table("terms.csv", ("term", "label"), labels.items())
+    terms = bench.table("terms.csv", ("term", "label"), labels.values())
     texts = (bench.texts * 2)[: len(bench.texts) if bench.inputs.quick else MEDSPACY_NOTES]
     notes = bench.table("fewer.csv", ("id", "text"), enumerate(texts))
     model, tables = bench.path("terms.picrf"), [bench.path("ours.csv"), bench.path("theirs.csv")]

@@ -22,9 +22,7 @@ ModelPath = Annotated[
 Corpora = Annotated[
     list[Path], typer.Argument(metavar="CORPUS...", help="Annotated files or folders.")
 ]
-Threads = Annotated[
-    int | None, typer.Option(help="How many CPU cores to use. By default, all.")
-]
+Threads = Annotated[int | None, typer.Option(help="How many CPU cores to use. By default, all.")]
 Threshold = Annotated[
     float | None, typer.Option(help="Drop entities whose confidence is under this.")
 ]

@@ -11,6 +11,8 @@ from picrf._runtime.processes import start_python
 from picrf._runtime.threads import thread_count
 
 _PARTS = {"_text": "the tokenizer", "_features": "the features", "_crf": "the CRF"}
+_SLOWEST = "picrf._stages.reranker.scoring"
+"""It is compiled first. Left to where the two compilers meet, it would keep one of them idle."""
 
 
 def announce(module: str) -> None:
@@ -65,5 +67,5 @@ def compile_backwards(*modules: str) -> None:
     from picrf._runtime.jit import kernels_of
 
     SecondCompiler.wanted = False
-    for ready in reversed(kernels_of(modules)):
+    for ready in reversed(kernels_of(sorted(modules, key=_SLOWEST.__eq__))):
         ready()
