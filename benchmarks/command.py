@@ -177,7 +177,7 @@ def medspacy(bench: Bench) -> Iterator[Row]:
     """From MACCROBAT-5's training mentions as a list of terms to a table with qualifiers, on one
     thread. picrf's time is that of `assemble` and `tag --wide` together."""
     labels = {  # `x-ray` and `x ray` are one term, and may have only one label.
-        re.sub(r"[\s-]|'s", "", term := " ".join(entity.text.lower().split())): (term, entity.label)
+        re.sub(r"\W", "", term := " ".join(entity.text.lower().split())): (term, entity.label)
         for document in bench.inputs.documents("MACCROBAT-5", "train")
         for entity in document.entities
         if entity.label in FIVE_TYPES and len(entity.text) > 2 and not entity.fragments

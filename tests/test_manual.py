@@ -11,7 +11,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FROM_NOTHING = ["README.md", "docs/tutorial.md", "docs/review.md", "docs/quickstart.ko.md"]
 LATER = (
     "training templates qualifiers details formats tagging evaluation explanations "
-    "privacy reference service sklearn spacy"
+    "privacy reference service sklearn spacy limits architecture"
 )
 
 
