@@ -23,9 +23,10 @@ class Parquet(TableWriter):
         return to_chunk(batch if self._has_open_types else _cast(batch, batch.schema.types))
 
     def write_stream(self, chunks: Iterable[bytes], file: BinaryIO) -> None:
-        batches = (
-            _in_common_types(chunks, file) if self._has_open_types else map(from_chunk, chunks)
-        )
+        if self._has_open_types:
+            batches = _in_common_types(chunks, file)
+        else:
+            batches = map(from_chunk, chunks)
         write_table(batches, file, "entities")
 
     @property
@@ -43,14 +44,12 @@ def write_table(batches: Iterable[Any], file: BinaryIO, name: str) -> None:
         ParquetWriter(file, group[0].schema, use_dictionary=repeating) as writer,
         ThreadPoolExecutor(1) as encoder,  # So that reading goes on while a row group is encoded.
     ):
-        written = encoder.submit(int)
+        written = encoder.submit(lambda: None)
         for batch in batches:
             if sum(map(len, group)) >= _GROUP_ROWS:
                 written.result()
-                written, group = (
-                    encoder.submit(writer.write_table, pa.Table.from_batches(group)),
-                    [],
-                )
+                written = encoder.submit(writer.write_table, pa.Table.from_batches(group))
+                group = []
             group.append(batch)
         written.result()
         writer.write_table(pa.Table.from_batches(group))
