@@ -52,3 +52,16 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The processes that picrf starts: workers, and the second compiler."""
+    processes = []
+
+    def start(*arguments, **named):
+        processes.append(subprocess.Popen(*arguments, **named))
+        return processes[-1]
+
+    monkeypatch.setattr("picrf._runtime.processes.Popen", start)
+    return processes

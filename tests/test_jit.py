@@ -29,16 +29,10 @@ def test_tagging_imports_no_optimiser():
 
 
 @pytest.fixture
-def started(monkeypatch):
-    processes = []
-
-    def start(*arguments, **named):
-        processes.append(subprocess.Popen(*arguments, **named))
-        return processes[-1]
-
+def started(started, monkeypatch):
+    """As on a machine with a second core."""
     monkeypatch.setattr(compiling, "thread_count", lambda threads: 2)
-    monkeypatch.setattr("picrf._runtime.processes.Popen", start)
-    return processes
+    return started
 
 
 def test_the_second_compiler_succeeds_and_imports_nothing_from_the_working_folder(

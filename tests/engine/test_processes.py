@@ -2,7 +2,6 @@
 
 import logging
 import os
-import subprocess
 import sys
 import time
 from functools import partial
@@ -11,7 +10,6 @@ from itertools import count
 import pytest
 from working import fatal_elsewhere, refusing_after, with_process
 
-from picrf._runtime import processes
 from picrf._runtime.processes import map_in_processes
 
 DEADLINE = 60
@@ -28,18 +26,6 @@ def until(is_enough, results):
 
 def has_processes(wanted):
     return lambda taken: len({process for _, process in taken}) >= wanted
-
-
-@pytest.fixture
-def started(monkeypatch):
-    found = []
-
-    def start(*arguments, **named):
-        found.append(subprocess.Popen(*arguments, **named))
-        return found[-1]
-
-    monkeypatch.setattr(processes, "Popen", start)
-    return found
 
 
 def test_every_process_works_the_results_come_in_order_and_no_worker_is_left(started):

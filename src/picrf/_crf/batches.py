@@ -31,9 +31,14 @@ class Rows(NamedTuple):
     """All that the tokens have, the repeated ones first."""
     repeats: int
     repeated: Sparse
-    """By token and place in `features`. The places are kept in as few bits as will do."""
+    """By token and place in `features`."""
     single: Sparse
     """By token and feature."""
+
+    def narrowed(self) -> Self:
+        """The same rows, with their places in as few bits as will do."""
+        places = self.repeated.columns.astype(np.min_scalar_type(self.repeats))
+        return self._replace(repeated=self.repeated._replace(columns=places))
 
 
 class Batch(NamedTuple):
@@ -63,8 +68,7 @@ class Batches(NamedTuple):
             tokens = ranges(design.bounds[sequences], lengths)
             features, repeats, repeated, single = rows = rows_of(tokens)
             batches.sharers[features] += 1
-            narrow = repeated._replace(columns=repeated.columns.astype(np.min_scalar_type(repeats)))
-            kept = rows._replace(repeated=narrow) if keeps_rows else None
+            kept = rows.narrowed() if keeps_rows else None
             mentions = len(repeated.columns) + len(single.columns)
             batches.each.append(Batch(lengths, tokens, repeats, mentions, kept))
         return batches

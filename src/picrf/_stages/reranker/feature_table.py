@@ -16,7 +16,8 @@ def span_features(
     sparse = np.empty((len(spans), len(conjunctions)), np.uint64)
     cuts = cuts_of(spans, notes.note_bounds)
     for note in range(len(cuts) - 1):
-        some = slice(cuts[note], cuts[note + 1])
-        found = SpanFeatures(dense[some], sparse[some])
-        describe(notes, note, lexicon, conjunctions, spans[some], probabilities[some], found)
+        if cuts[note] < cuts[note + 1]:
+            some = slice(cuts[note], cuts[note + 1])
+            found = SpanFeatures(dense[some], sparse[some])
+            describe(notes, note, lexicon, conjunctions, spans[some], probabilities[some], found)
     return SpanFeatures(dense, sparse)
